@@ -1,0 +1,50 @@
+// Controls that are too small for a file each.
+import { Check, Copy } from "lucide-react";
+import { useEffect, useState } from "react";
+import { language, t } from "./texts.js";
+
+const COPIED_MS = 2000;
+
+async function copy(text, button) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // Plain HTTP on an office network has no Clipboard API.
+  const area = Object.assign(document.createElement("textarea"), { value: text, className: "unseen" });
+  button.after(area);
+  area.select();
+  document.execCommand("copy");
+  area.remove();
+}
+
+export function CopyButton({ text, className }) {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    const timer = copied && setTimeout(() => setCopied(false), COPIED_MS);
+    return () => clearTimeout(timer);
+  }, [copied]);
+  return (
+    <button type="button" className={className} onClick={(event) => copy(text, event.currentTarget).then(() => setCopied(true))}>
+      {copied ? <Check /> : <Copy />}
+      {t(copied ? "common.copied" : "common.copy")}
+    </button>
+  );
+}
+
+export function Time({ at }) {
+  const moment = new Date(at.replace(" ", "T"));
+  const today = moment.toDateString() === new Date().toDateString();
+  const shown = moment.toLocaleString(language, { dateStyle: today ? undefined : "medium", timeStyle: "short" });
+  return <time dateTime={moment.toISOString()}>{shown}</time>;
+}
+
+/** Both times are by the server's clock, in seconds. */
+export function Countdown({ dueAt, serverTime }) {
+  const [left, setLeft] = useState(Math.ceil(dueAt - serverTime));
+  useEffect(() => {
+    const end = Date.now() + (dueAt - serverTime) * 1000;
+    const tick = () => setLeft(Math.ceil((end - Date.now()) / 1000));
+    const timer = setInterval(tick, 250);
+    tick();
+    return () => clearInterval(timer);
+  }, [dueAt, serverTime]);
+  return <span role="timer">{left > 0 ? t("activity.quiet", { seconds: left }) : t("activity.starting")}</span>;
+}

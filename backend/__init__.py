@@ -1,0 +1,1 @@
+"""Everything that Cowork does, apart from its pages."""

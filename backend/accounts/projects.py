@@ -1,0 +1,56 @@
+"""Projects and their members."""
+
+from sqlmodel import col, delete, select, update
+from sqlmodel.sql.expression import SelectOfScalar
+
+from backend.accounts.tables import Membership, Person, Project
+from backend.core.database import Database, Transaction, upsert
+from backend.core.errors import Forbidden, NotFound
+
+
+def projects_of(person_id: object) -> SelectOfScalar[str]:
+    """`person_id` is an id or a column."""
+    return select(Membership.project_id).where(Membership.person_id == person_id).correlate_except(Membership)
+
+
+async def is_member(db: Database, person_id: str, project_id: str) -> bool:
+    return await db.get(Membership, {"person_id": person_id, "project_id": project_id}) is not None
+
+
+def create_project(db: Transaction, person: Person, name: str) -> Project:
+    project = Project(name=name, maker_id=person.id)
+    db.add_all([project, Membership(person_id=person.id, project_id=project.id)])
+    return project
+
+
+async def access_project(db: Database, person: Person, project_id: str) -> Project:
+    project = await db.get(Project, project_id)
+    if not project or not (person.admin or await is_member(db, person.id, project_id)):
+        raise NotFound
+    return project
+
+
+def may_manage(person: Person, project: Project) -> bool:
+    return person.admin or person.id == project.maker_id
+
+
+async def add_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
+    if not may_manage(person, await access_project(db, person, project_id)):
+        raise Forbidden("project_makers_only")
+    if not await db.get(Person, member_id):
+        raise NotFound
+    await db.run(upsert(Membership).values(person_id=member_id, project_id=project_id).on_conflict_do_nothing())
+
+
+async def remove_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
+    """Anyone may leave."""
+    if not may_manage(person, await access_project(db, person, project_id)) and member_id != person.id:
+        raise Forbidden("project_makers_only")
+    await db.exec(
+        update(Person)
+        .where(col(Person.id) == member_id, col(Person.current_project_id) == project_id)
+        .values(current_project_id=None)
+    )
+    await db.exec(
+        delete(Membership).where(col(Membership.person_id) == member_id, col(Membership.project_id) == project_id)
+    )

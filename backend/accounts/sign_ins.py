@@ -1,0 +1,76 @@
+"""Signing in and out. A browser's cookie and an API token are both rows that can be ended."""
+
+from datetime import timedelta
+from typing import Annotated
+
+import sqlalchemy as sa
+from pydantic import BaseModel, StringConstraints
+from sqlmodel import col, delete, func, select
+
+from backend.accounts.passwords import matches
+from backend.accounts.tables import Person, SignIn, SignInAttempt, SignInKind
+from backend.core import clock, events
+from backend.core.database import Database, Transaction, transaction
+from backend.core.errors import SignedOut, TooMany
+from backend.core.secrets import fingerprint, new_token
+from backend.core.strings import cleaned
+
+COOKIE = "cowork_sign_in"
+BROWSER_LIFE = timedelta(days=30)
+MAX_ATTEMPTS = 10
+ATTEMPT_MINUTES = 15
+
+_SIGNED_IN = (
+    select(Person)
+    .join(SignIn)
+    .where(
+        SignIn.fingerprint == sa.bindparam("fingerprint"),
+        col(SignIn.expires_at).is_(None) | (col(SignIn.expires_at) > sa.bindparam("now")),
+        col(Person.active),
+    )
+)
+
+
+class Credentials(BaseModel):
+    email: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=254), cleaned]
+    password: Annotated[str, StringConstraints(max_length=1000)]
+
+
+async def check_credentials(credentials: Credentials, address: str) -> Person:
+    """The attempt is counted before it is checked, so that attempts made at once cannot pass the limit."""
+    source = fingerprint(f"{credentials.email} {address}")
+    async with transaction() as db:
+        await db.exec(delete(SignInAttempt).where(col(SignInAttempt.at) < clock.after(-60 * ATTEMPT_MINUTES)))
+        if (await db.exec(select(func.count()).where(SignInAttempt.source == source))).one() >= MAX_ATTEMPTS:
+            raise TooMany("too_many_sign_ins", attempts=MAX_ATTEMPTS, minutes=ATTEMPT_MINUTES)
+        db.add(SignInAttempt(source=source))
+        person = (await db.exec(select(Person).where(Person.email == credentials.email, col(Person.active)))).first()
+    if not await matches(credentials.password, person.password_hash if person else None) or not person:
+        raise SignedOut("wrong_password")
+    async with transaction() as db:
+        await db.exec(delete(SignInAttempt).where(col(SignInAttempt.source) == source))
+    return person
+
+
+def sign_in(db: Transaction, person: Person, kind: SignInKind, name: str = "") -> str:
+    """Return the token, which is not stored."""
+    token = new_token()
+    expires_at = clock.now() + BROWSER_LIFE if kind is SignInKind.BROWSER else None
+    db.add(SignIn(fingerprint=fingerprint(token), person_id=person.id, kind=kind, name=name, expires_at=expires_at))
+    return token
+
+
+async def signed_in_person(db: Database, token: str | None) -> Person:
+    parameters = {"fingerprint": fingerprint(token or ""), "now": clock.now()}
+    if not token or not (person := (await db.exec(_SIGNED_IN, params=parameters)).first()):
+        raise SignedOut("signed_out")
+    return person
+
+
+async def end_sign_ins(db: Transaction, person_id: str, *which: sa.ColumnElement[bool]) -> None:
+    await db.exec(delete(SignIn).where(col(SignIn.person_id) == person_id, *which))
+    db.after_commit(events.publish, events.AccountChanged(person_id))
+
+
+async def sign_out(db: Transaction, person: Person, token: str) -> None:
+    await end_sign_ins(db, person.id, col(SignIn.fingerprint) == fingerprint(token))

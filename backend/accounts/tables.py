@@ -1,0 +1,56 @@
+from datetime import datetime
+from enum import StrEnum
+
+from sqlmodel import Field, SQLModel
+
+from backend.core.columns import big_integer, choice, creation_time, identifier, reference
+from backend.core.credits import UNITS_PER_CREDIT
+from backend.core.texts import Language
+
+
+class Person(SQLModel, table=True):
+    id: str = identifier("usr")
+    email: str = Field(unique=True)
+    name: str
+    password_hash: str
+    admin: bool = False
+    active: bool = True
+    language: Language = choice(Language, default=Language.CHINESE)
+    current_project_id: str | None = reference("project", on_delete="SET NULL", default=None)
+    weekly_units: int = big_integer(default=500 * UNITS_PER_CREDIT)
+    monthly_units: int = big_integer(default=1500 * UNITS_PER_CREDIT)
+    unlimited_credits: bool = False
+
+
+class SignInKind(StrEnum):
+    BROWSER = "browser"
+    API = "api"
+
+
+class SignIn(SQLModel, table=True):
+    id: str = identifier("sin")
+    fingerprint: str = Field(unique=True)
+    person_id: str = reference("person", index=True)
+    kind: SignInKind = choice(SignInKind)
+    name: str = ""
+    created_at: datetime = creation_time()
+    expires_at: datetime | None = None
+
+
+class SignInAttempt(SQLModel, table=True):
+    """An attempt that has not succeeded. `source` stands for the account and the address together."""
+
+    id: str = identifier("try")
+    source: str = Field(index=True)
+    at: datetime = creation_time()
+
+
+class Project(SQLModel, table=True):
+    id: str = identifier("prj")
+    name: str
+    maker_id: str
+
+
+class Membership(SQLModel, table=True):
+    person_id: str = reference("person", primary_key=True)
+    project_id: str = reference("project", primary_key=True, index=True)

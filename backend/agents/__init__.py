@@ -1,0 +1,1 @@
+"""Agents: their settings, their models and their experts."""

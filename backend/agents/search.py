@@ -1,0 +1,38 @@
+"""Finding agents by name and description."""
+
+import sqlalchemy as sa
+from sqlalchemy.orm import contains_eager
+from sqlmodel import col, delete, func, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from backend.agents.tables import Agent, AgentTerm
+from backend.core.columns import table_of
+from backend.core.database import Transaction
+from backend.core.terms import terms_of
+from backend.sharing.access import NOT_TRASHED
+from backend.sharing.tables import Item
+
+NAME_WEIGHT = 3
+MAX_QUERY_TERMS = 50
+
+AGENTS = select(Agent).join(Item).options(contains_eager(Agent.item)).where(NOT_TRASHED)  # pyright: ignore[reportArgumentType]
+
+
+def best_matches(agents: SelectOfScalar[Agent], words: str) -> SelectOfScalar[Agent]:
+    """Those that match, best first. With no words, all of them, oldest first."""
+    if not (terms := sorted(terms_of(words))[:MAX_QUERY_TERMS]):
+        return agents.order_by(Agent.id)
+    scores = (
+        select(AgentTerm.agent_id, func.sum(AgentTerm.weight).label("score"))
+        .where(col(AgentTerm.term).in_(terms))
+        .group_by(col(AgentTerm.agent_id))
+        .subquery()
+    )
+    return agents.join(scores, scores.c.agent_id == Agent.id).order_by(scores.c.score.desc(), Agent.id)
+
+
+async def index_agent(db: Transaction, agent: Agent) -> None:
+    weights = dict.fromkeys(terms_of(agent.description), 1) | dict.fromkeys(terms_of(agent.item.name), NAME_WEIGHT)
+    await db.exec(delete(AgentTerm).where(col(AgentTerm.agent_id) == agent.id))
+    if rows := [{"term": term, "agent_id": agent.id, "weight": weight} for term, weight in weights.items()]:
+        await db.run(sa.insert(table_of(AgentTerm)), rows)

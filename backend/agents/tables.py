@@ -1,0 +1,37 @@
+from datetime import datetime
+
+from sqlmodel import Field, Relationship, SQLModel
+
+from backend.core.columns import big_integer, creation_time, identifier, json_value, reference
+from backend.core.credits import UNITS_PER_CREDIT
+from backend.sharing.tables import Item
+
+
+class Agent(SQLModel, table=True):
+    id: str = reference("item", primary_key=True)
+    description: str = ""
+    instructions: str = ""
+    default_model_id: str = reference("model", on_delete="NO ACTION")
+    allowed_model_ids: list[str] = json_value(default_factory=list)
+    tools: list[str] = json_value(default_factory=list)
+    keys: dict[str, str] = json_value(default_factory=dict)  # a key's id, by provider
+    allow_chat: bool = True
+    cap_units: int = big_integer(default=50 * UNITS_PER_CREDIT)
+
+    item: Item = Relationship(sa_relationship_kwargs={"lazy": "joined", "innerjoin": True})
+
+
+class InstructionsVersion(SQLModel, table=True):
+    id: str = identifier("ver")
+    agent_id: str = reference("agent", index=True)
+    author_id: str
+    at: datetime = creation_time()
+    instructions: str
+
+
+class AgentTerm(SQLModel, table=True):
+    """A search term of an agent's name or description."""
+
+    term: str = Field(primary_key=True)
+    agent_id: str = reference("agent", primary_key=True, index=True)
+    weight: int

@@ -1,0 +1,59 @@
+"""People and projects."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from backend.accounts import people, projects
+from backend.accounts.people import NewPerson, OwnChange, PersonChange, PersonView, view_person
+from backend.api.dependencies import Caller, Writing
+from backend.core.strings import Name
+
+router = APIRouter(tags=["people"])
+
+
+class NewProject(BaseModel):
+    name: Name
+
+
+@dataclass(frozen=True)
+class ProjectView:
+    id: str
+    name: str
+
+
+@router.get("/me")
+async def read_me(person: Caller) -> PersonView:
+    return view_person(person)
+
+
+@router.patch("/me")
+async def change_me(person: Caller, change: OwnChange, db: Writing) -> PersonView:
+    return view_person(await people.change_own(db, person, change))
+
+
+@router.post("/users", status_code=201)
+async def add_person(person: Caller, fields: NewPerson, db: Writing) -> PersonView:
+    return view_person(await people.add_person(db, person, fields))
+
+
+@router.patch("/users/{user_id}")
+async def change_person(person: Caller, user_id: str, change: PersonChange, db: Writing) -> PersonView:
+    return view_person(await people.change_person(db, person, user_id, change))
+
+
+@router.post("/projects", status_code=201)
+async def create_project(person: Caller, fields: NewProject, db: Writing) -> ProjectView:
+    project = projects.create_project(db, person, fields.name)
+    return ProjectView(project.id, project.name)
+
+
+@router.put("/projects/{project_id}/members/{user_id}", status_code=204)
+async def add_member(person: Caller, project_id: str, user_id: str, db: Writing) -> None:
+    await projects.add_member(db, person, project_id, user_id)
+
+
+@router.delete("/projects/{project_id}/members/{user_id}", status_code=204)
+async def remove_member(person: Caller, project_id: str, user_id: str, db: Writing) -> None:
+    await projects.remove_member(db, person, project_id, user_id)

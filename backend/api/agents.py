@@ -1,0 +1,50 @@
+"""Agents, and the 「權限」 list of any item."""
+
+from fastapi import APIRouter
+
+from backend.agents import agents
+from backend.agents.agents import AgentChange, AgentView, NewAgent, view_agent
+from backend.api.dependencies import Caller, Paging, Reading, Writing
+from backend.core.paging import Page
+from backend.llm.models import model_names
+from backend.sharing import grants
+from backend.sharing.grants import GrantList
+from backend.sharing.tables import ItemKind
+from backend.toolbox.catalogue import TOOLBOX
+
+router = APIRouter(tags=["agents"])
+
+
+@router.post("/agents", status_code=201)
+async def create_agent(person: Caller, fields: NewAgent, db: Writing) -> AgentView:
+    return view_agent(await agents.create_agent(db, person, fields, TOOLBOX), await model_names(db))
+
+
+@router.get("/agents")
+async def list_agents(person: Caller, window: Paging, db: Reading) -> Page[AgentView]:
+    return await agents.list_agents(db, person, window)
+
+
+@router.get("/agents/{agent_id}")
+async def read_agent(person: Caller, agent_id: str, db: Reading) -> AgentView:
+    return view_agent(await agents.access_agent(db, person, agent_id), await model_names(db))
+
+
+@router.patch("/agents/{agent_id}")
+async def change_agent(person: Caller, agent_id: str, change: AgentChange, db: Writing) -> AgentView:
+    return view_agent(await agents.change_agent(db, person, agent_id, change, TOOLBOX), await model_names(db))
+
+
+@router.delete("/agents/{agent_id}", status_code=204)
+async def trash_agent(person: Caller, agent_id: str, db: Writing) -> None:
+    await grants.trash_item(db, person, agent_id, ItemKind.AGENT)
+
+
+@router.get("/permissions/{item_id}")
+async def read_grants(person: Caller, item_id: str, db: Reading) -> GrantList:
+    return await grants.read_grants(db, person, item_id)
+
+
+@router.put("/permissions/{item_id}")
+async def set_grants(person: Caller, item_id: str, wanted: GrantList, db: Writing) -> GrantList:
+    return await grants.set_grants(db, person, item_id, wanted)

@@ -1,0 +1,50 @@
+"""The FastAPI app: its routers, and how refusals become responses."""
+
+import sqlalchemy as sa
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from backend.api import accounts, agents, attachments, conversations, models, sessions
+from backend.api.dependencies import Reading
+from backend.core.errors import BadField, Refusal, SignedOut
+from backend.core.texts import Language
+
+PREFIX = "/api/v1"
+MAX_BODY_BYTES = 32 * 2**20  # the longest document, with every character escaped
+
+ROUTERS: list[APIRouter] = [each.router for each in (sessions, accounts, models, agents, attachments, conversations)]
+
+
+def create_api() -> FastAPI:
+    api = FastAPI(
+        title="Cowork",
+        version="1",
+        openapi_url=f"{PREFIX}/openapi.json",
+        docs_url=None,  # both pages load scripts from another host
+        redoc_url=None,
+        max_body_size=MAX_BODY_BYTES,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    for router in ROUTERS:
+        api.include_router(router, prefix=PREFIX)
+    api.get("/healthz", include_in_schema=False)(_health)
+    api.exception_handler(Refusal)(_refuse)
+    api.exception_handler(RequestValidationError)(_refuse_fields)
+    return api
+
+
+async def _health(db: Reading) -> dict[str, str]:
+    await db.run(sa.select(1))
+    return {"status": "ok"}
+
+
+async def _refuse(request: Request, refusal: Refusal) -> JSONResponse:
+    english = request.headers.get("accept-language", "").startswith("en")
+    language = getattr(request.state, "language", Language.ENGLISH if english else Language.CHINESE)
+    challenge = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, SignedOut) else None
+    return JSONResponse({"detail": refusal.message(language), "code": refusal.key}, refusal.status, challenge)
+
+
+async def _refuse_fields(request: Request, error: RequestValidationError) -> JSONResponse:
+    return await _refuse(request, BadField(error.errors()[0]))

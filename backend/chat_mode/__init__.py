@@ -1,0 +1,1 @@
+"""Chat mode: each message is answered at once."""

@@ -1,0 +1,68 @@
+"""What the person does to a chat, under their lock."""
+
+from sqlmodel import col, func, select
+
+from backend.chat_mode.tables import Turn
+from backend.conversations.access import announce
+from backend.conversations.cards import end_card
+from backend.conversations.tables import Card, CardStatus, Conversation, Message, Role
+from backend.core import clock, jobs
+from backend.core.database import Database, Transaction
+from backend.core.events import Part
+from backend.core.jobs import JobKind
+
+
+async def hear_message(db: Transaction, conversation: Conversation, message: Message) -> None:
+    """A message sent during a reply is answered after it. One sent instead of answering a card ends that card."""
+    if not (turn := await open_turn(db, conversation.id)):
+        await _start_turn(db, conversation, message.number)
+    elif await _end_waiting(db, conversation, turn):
+        await end_turn(db, conversation, turn, answer_later_messages=True)
+
+
+async def hear_answer(db: Transaction, conversation: Conversation, card: Card) -> None:
+    await jobs.schedule(db, JobKind.REPLY, card.work_id)
+    announce(db, conversation, Part.STATUS)
+
+
+async def stop(db: Transaction, conversation: Conversation) -> None:
+    if turn := await open_turn(db, conversation.id):
+        if await _end_waiting(db, conversation, turn):
+            await end_turn(db, conversation, turn, answer_later_messages=False)
+        else:
+            await jobs.flag_stopped(db, [turn.id])
+
+
+async def open_turn(db: Database, conversation_id: str) -> Turn | None:
+    return (
+        await db.exec(select(Turn).where(Turn.conversation_id == conversation_id, col(Turn.ended_at).is_(None)))
+    ).first()
+
+
+async def end_turn(db: Transaction, conversation: Conversation, turn: Turn, *, answer_later_messages: bool) -> None:
+    turn.ended_at = clock.now()
+    announce(db, conversation, Part.STATUS)
+    if answer_later_messages and (first := await later_message(db, turn)):
+        await _start_turn(db, conversation, first)
+
+
+async def later_message(db: Database, turn: Turn) -> int | None:
+    later = Message.conversation_id == turn.conversation_id, Message.number > turn.last_read, Message.role == Role.USER
+    return (await db.exec(select(func.min(Message.number)).where(*later))).one()
+
+
+async def _start_turn(db: Transaction, conversation: Conversation, first_unread: int) -> None:
+    db.add(
+        turn := Turn(conversation_id=conversation.id, first_unread=first_unread, last_read=conversation.message_count)
+    )
+    await jobs.schedule(db, JobKind.REPLY, turn.id)
+    announce(db, conversation, Part.STATUS)
+
+
+async def _end_waiting(db: Transaction, conversation: Conversation, turn: Turn) -> bool:
+    """If the turn waits on a card, end that card and its timer."""
+    if not turn.card_id or (await db.get_one(Card, turn.card_id)).status is not CardStatus.PENDING:
+        return False
+    await end_card(db, conversation, turn.card_id, CardStatus.STOPPED)
+    await jobs.cancel(db, JobKind.REPLY, turn.id)
+    return True

@@ -1,0 +1,23 @@
+from datetime import datetime
+
+from sqlmodel import Index, SQLModel
+
+from backend.core.columns import choice, creation_time, identifier, reference
+from backend.llm.rounds import Thinking
+
+
+class Turn(SQLModel, table=True):
+    """The agent's reply to the messages from `first_unread` to `last_read`. A conversation has one at a time."""
+
+    __table_args__ = (Index(None, "conversation_id", "ended_at"),)
+
+    id: str = identifier("trn")
+    conversation_id: str = reference("conversation")
+    created_at: datetime = creation_time()
+    ended_at: datetime | None = None
+    first_unread: int
+    last_read: int
+    model_id: str | None = None  # set when a worker opens it
+    thinking: Thinking = choice(Thinking, default=Thinking.FAST)
+    card_id: str | None = None  # its latest
+    earlier_rounds: int = 0

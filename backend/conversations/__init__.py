@@ -1,0 +1,1 @@
+"""What both modes share: conversations, messages, attachments, cards, outputs and titles."""

@@ -1,0 +1,53 @@
+"""Who may see and act in a conversation, and telling its tabs that it changed."""
+
+from typing import Any
+
+from sqlmodel import col, select
+
+from backend.accounts.people import lock_person
+from backend.accounts.tables import Person
+from backend.conversations.tables import Conversation
+from backend.core import events, jobs
+from backend.core.database import Database, Transaction, embedded
+from backend.core.errors import Forbidden, NotFound
+
+
+async def access_conversation(db: Database, person: Person, conversation_id: str) -> Conversation:
+    """For reading its messages, which a super admin may too."""
+    conversation = await db.get(Conversation, conversation_id)
+    if not conversation or conversation.deleted or not (conversation.person_id == person.id or person.admin):
+        raise NotFound
+    return conversation
+
+
+async def lock_own_conversation(db: Transaction, person: Person, conversation_id: str) -> Conversation:
+    await lock_person(db, person.id)
+    conversation = await access_conversation(db, person, conversation_id)
+    if conversation.person_id != person.id:
+        raise Forbidden("not_your_conversation")
+    return conversation
+
+
+async def lock_conversation(db: Transaction, conversation_id: str) -> Conversation | None:
+    """For a worker, which has only the id."""
+    if conversation := await db.get(Conversation, conversation_id):
+        await lock_person(db, conversation.person_id)
+        return await db.get(Conversation, conversation_id, populate_existing=True)
+    return None
+
+
+async def lock_conversation_of(db: Transaction, table: Any, lease: jobs.Lease) -> Conversation:
+    """The conversation of the run, subtask or turn that a job is about. `table` is that subject's table."""
+    query = (
+        select(Conversation).join(table, table.conversation_id == Conversation.id).where(table.id == lease.subject_id)
+    )
+    if not embedded():
+        await lock_person(db, query.with_only_columns(col(Conversation.person_id)).scalar_subquery())
+    if not (conversation := (await db.exec(query)).first()):
+        raise jobs.LeaseLost
+    return conversation
+
+
+def announce(db: Transaction, conversation: Conversation, *parts: events.Part) -> None:
+    for part in parts:
+        db.after_commit(events.publish, events.Changed(conversation.person_id, conversation.id, part))

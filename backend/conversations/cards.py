@@ -1,0 +1,51 @@
+"""Cards: a call that waits for the person's approval."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import BaseModel, StringConstraints
+
+from backend.conversations.access import announce
+from backend.conversations.tables import Card, CardStatus, Conversation
+from backend.core import clock
+from backend.core.database import Database, Transaction
+from backend.core.events import Part
+from backend.core.settings import settings
+from backend.core.strings import cleaned
+from backend.loop.assignment import Answer, NeedsCard
+
+
+class Decision(StrEnum):
+    APPROVE = "approve"
+    REJECT = "reject"
+
+
+class CardAnswer(BaseModel):
+    decision: Decision
+    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), cleaned] = ""
+
+
+def add_card(db: Transaction, conversation: Conversation, work_id: str, call: NeedsCard) -> Card:
+    card = Card(
+        conversation_id=conversation.id,
+        work_id=work_id,
+        call_id=call.call_id,
+        tool=call.tool,
+        arguments=call.arguments,
+        expires_at=clock.after(settings().approval_seconds),
+    )
+    db.add(card)
+    return card
+
+
+async def end_card(db: Transaction, conversation: Conversation, card_id: str, status: CardStatus) -> None:
+    """The first ending stands."""
+    card = await db.get_one(Card, card_id)
+    if card.status is CardStatus.PENDING:
+        card.status = status
+        announce(db, conversation, Part.MESSAGES)
+
+
+async def answer_on(db: Database, card_id: str | None) -> Answer | None:
+    card = await db.get(Card, card_id) if card_id else None
+    return card and Answer(card.call_id, card.status is CardStatus.APPROVED, card.note)

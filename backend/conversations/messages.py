@@ -1,0 +1,133 @@
+"""Storing and listing messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+from sqlmodel import col, select
+
+from backend.accounts.tables import Person
+from backend.conversations.access import access_conversation, announce
+from backend.conversations.attachments import attachments_of, use_attachments
+from backend.conversations.tables import Card, CardStatus, Conversation, Message, MessageKind, Role
+from backend.core.database import Database, Transaction
+from backend.core.errors import BadInput
+from backend.core.events import Part
+from backend.core.paging import Page, Window
+from backend.core.strings import Text
+
+MAX_CHARACTERS = 100_000
+MAX_ATTACHMENTS = 20
+
+
+class Draft(BaseModel):
+    text: Text = ""
+    attachment_ids: list[Text] | None = None
+
+
+@dataclass(frozen=True)
+class AttachmentView:
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class CardView:
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    status: CardStatus
+
+
+@dataclass(frozen=True)
+class MessageView:
+    id: str
+    number: int
+    at: datetime
+    role: Role
+    kind: MessageKind
+    text: str
+    model: str | None
+    attachments: list[AttachmentView]
+    approval: CardView | None
+    set_aside: bool
+
+
+def check_draft(draft: Draft) -> None:
+    if len(draft.text) > MAX_CHARACTERS:
+        raise BadInput("message_too_long", limit=MAX_CHARACTERS)
+    if len(draft.attachment_ids or []) > MAX_ATTACHMENTS:
+        raise BadInput("too_many_attachments", limit=MAX_ATTACHMENTS)
+    if not draft.text.strip() and not draft.attachment_ids:
+        raise BadInput("message_empty")
+
+
+async def add_own_message(db: Transaction, conversation: Conversation, draft: Draft, key: str | None) -> Message:
+    attachment_ids = list(dict.fromkeys(draft.attachment_ids or []))
+    await use_attachments(db, conversation, attachment_ids)
+    fields = {"role": Role.USER, "attachment_ids": attachment_ids, "idempotency_key": key}
+    return add_message(db, conversation, MessageKind.TEXT, draft.text, **fields)
+
+
+def add_message(db: Transaction, conversation: Conversation, kind: MessageKind, text: str, **fields: Any) -> Message:
+    """The conversation must have been read under its person's lock."""
+    conversation.message_count += 1
+    message = Message(
+        conversation_id=conversation.id, number=conversation.message_count, kind=kind, text=text, **fields
+    )
+    conversation.last_message_at = message.at
+    if kind in (MessageKind.NEED_USER, MessageKind.BLOCKED, MessageKind.PAUSED, MessageKind.ERROR):
+        conversation.asking = kind
+    elif message.role is Role.USER or conversation.asking is MessageKind.ERROR:
+        conversation.asking = None
+    db.add(message)
+    announce(db, conversation, Part.MESSAGES)
+    return message
+
+
+async def sent_before(db: Database, person: Person, key: str | None, conversation_id: str | None) -> Message | None:
+    """The message with this idempotency key in a conversation or, with None, that started one."""
+    if not key:
+        return None
+    place = Conversation.id == conversation_id if conversation_id else Message.number == 1
+    query = select(Message).join(Conversation).where(Conversation.person_id == person.id, ~col(Conversation.deleted))
+    return (await db.exec(query.where(Message.idempotency_key == key, place))).first()
+
+
+async def messages_between(db: Database, conversation_id: str, first: int, last: int) -> Sequence[Message]:
+    query = select(Message).where(Message.conversation_id == conversation_id, col(Message.number).between(first, last))
+    return (await db.exec(query.order_by(col(Message.number)))).all()
+
+
+async def list_messages(db: Database, person: Person, conversation_id: str, window: Window) -> Page[MessageView]:
+    conversation = await access_conversation(db, person, conversation_id)
+    cursor = window.after or "0"
+    if not cursor.isdecimal() or len(cursor) > 9:  # noqa: PLR2004
+        raise BadInput("bad_cursor")
+    last = min(int(cursor) + window.limit, conversation.message_count)
+    views = await view_messages(db, await messages_between(db, conversation.id, int(cursor) + 1, last))
+    return Page(views, str(last) if last < conversation.message_count else None)
+
+
+async def view_messages(db: Database, messages: Sequence[Message]) -> list[MessageView]:
+    attachments, cards = await attachments_of(db, messages), await cards_of(db, messages)
+    return [
+        MessageView(
+            **{
+                name: getattr(message, name)
+                for name in ("id", "number", "at", "role", "kind", "text", "model", "set_aside")
+            },
+            attachments=[AttachmentView(each, attachments[each].name) for each in message.attachment_ids],
+            approval=CardView(card.id, card.tool, card.arguments, card.status)
+            if (card := cards.get(message.card_id))
+            else None,
+        )
+        for message in messages
+    ]
+
+
+async def cards_of(db: Database, messages: Sequence[Message]) -> dict[str | None, Card]:
+    ids = [message.card_id for message in messages if message.card_id]
+    return {card.id: card for card in await db.exec(select(Card).where(col(Card.id).in_(ids)))} if ids else {}

@@ -1,0 +1,120 @@
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Index, SQLModel, UniqueConstraint
+
+from backend.core.columns import choice, creation_time, identifier, json_value, reference
+from backend.llm.rounds import Thinking
+
+
+class Mode(StrEnum):
+    CHAT = "chat"
+    TASK = "task"
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+class MessageKind(StrEnum):
+    TEXT = "text"
+    GOAL_DONE = "goal_done"
+    NEED_USER = "need_user"
+    BLOCKED = "blocked"
+    ANSWER = "answer"
+    APPROVAL = "approval"
+    PAUSED = "paused"
+    ERROR = "error"
+
+
+class Conversation(SQLModel, table=True):
+    __table_args__ = (Index(None, "person_id", "last_message_at"), Index(None, "person_id", "id"))
+
+    id: str = identifier("cnv")
+    person_id: str = reference("person")
+    agent_id: str = reference("agent", on_delete="NO ACTION")
+    mode: Mode = choice(Mode)
+    title: str
+    titled: bool = False  # False while the first message's beginning stands in
+    model_id: str | None = reference("model", on_delete="SET NULL", default=None)
+    thinking: Thinking = choice(Thinking, default=Thinking.FAST)
+    message_count: int = 0
+    last_message_at: datetime = creation_time()
+    asking: MessageKind | None = choice(MessageKind, default=None)  # the kind of the message that waits for a reply
+    deleted: bool = False  # hidden at once, and purged when its last round has come back
+
+
+_KEYED = sa.text("idempotency_key IS NOT NULL")
+
+
+class Message(SQLModel, table=True):
+    __table_args__ = (
+        UniqueConstraint("conversation_id", "number"),
+        Index(None, "idempotency_key", sqlite_where=_KEYED, postgresql_where=_KEYED),
+    )
+
+    id: str = identifier("msg")
+    conversation_id: str = reference("conversation")
+    number: int = 0  # from 1, with no gaps
+    at: datetime = creation_time()
+    role: Role = choice(Role, default=Role.ASSISTANT)
+    kind: MessageKind = choice(MessageKind)
+    text: str
+    model: str | None = None
+    attachment_ids: list[str] = json_value(default_factory=list)
+    card_id: str | None = None
+    set_aside: bool = False  # a stop came before the agent had read it
+    idempotency_key: str | None = None
+
+
+class Attachment(SQLModel, table=True):
+    id: str = identifier("att")
+    owner_id: str = reference("person")
+    name: str
+    size: int
+    characters: int
+    beginning: str
+
+
+class AttachmentUse(SQLModel, table=True):
+    conversation_id: str = reference("conversation", primary_key=True)
+    attachment_id: str = reference("attachment", primary_key=True, index=True)
+
+
+class OutputKind(StrEnum):
+    TEXT = "text"
+    DOCUMENT = "document"
+
+
+class Output(SQLModel, table=True):
+    __table_args__ = (UniqueConstraint("conversation_id", "item_id"),)
+
+    id: str = identifier("out")
+    conversation_id: str = reference("conversation")
+    kind: OutputKind = choice(OutputKind)
+    title: str
+    item_id: str | None = None
+    text: str | None = None
+
+
+class CardStatus(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    STOPPED = "stopped"
+
+
+class Card(SQLModel, table=True):
+    id: str = identifier("crd")
+    conversation_id: str = reference("conversation", index=True)
+    work_id: str  # the subtask or chat turn that waits
+    call_id: str
+    tool: str
+    arguments: dict[str, Any] = json_value()
+    status: CardStatus = choice(CardStatus, default=CardStatus.PENDING)
+    note: str = ""
+    expires_at: datetime

@@ -1,0 +1,72 @@
+"""A conversation's title, written by its model."""
+
+import re
+import time
+from contextlib import suppress
+
+from backend.accounts.tables import Person
+from backend.agents.routes import route_for
+from backend.agents.tables import Agent
+from backend.conversations.access import announce, lock_conversation
+from backend.conversations.attachments import attachments_of
+from backend.conversations.messages import messages_between
+from backend.conversations.tables import Conversation
+from backend.conversations.workplace import payer_for
+from backend.core import jobs
+from backend.core.database import Database, reading, transaction
+from backend.core.errors import Refusal
+from backend.core.events import Part
+from backend.core.prompts import prompt
+from backend.core.strings import one_line
+from backend.credits.ledger import charge, has_credits
+from backend.credits.tables import Purpose
+from backend.llm.gateway import ask_patiently
+from backend.llm.rounds import Request, Route, Thinking
+
+MAX_LENGTH = 50
+READ_CHARACTERS = 2000
+RETRY_SECONDS = 30
+_LABEL = re.compile(r"^(title|標題)\s*[:：]", re.IGNORECASE)
+_QUOTED = re.compile(r"""^["“「『'](.*)["”」』']$""")
+
+
+def as_title(text: str) -> str:
+    line = next((line for line in text.splitlines() if line.strip(" \t#*`")), "")
+    line = _LABEL.sub("", line.strip(" \t#*`")).strip(" \t*")
+    return one_line(_QUOTED.sub(r"\1", line), MAX_LENGTH)
+
+
+async def write_title(lease: jobs.Lease) -> None:
+    async with reading() as db:
+        conversation = await db.get(Conversation, lease.subject_id)
+        agent = conversation and await db.get_one(Agent, conversation.agent_id)
+        question = await _question(db, conversation, agent) if conversation and agent and not lease.exhausted else None
+    answer = None
+    if question:
+        with suppress(Refusal):
+            answer = await ask_patiently(*question, deadline=time.monotonic() + RETRY_SECONDS, stopped=_never)
+    async with transaction() as db:
+        current = await lock_conversation(db, lease.subject_id)
+        await jobs.finish(db, lease)
+        if answer and conversation and agent:
+            reply, cost = answer
+            await charge(db, payer_for(conversation, agent, Purpose.TITLE), cost)
+            if current and not current.titled and (title := as_title(reply.text)):
+                current.title, current.titled = title, True
+            announce(db, conversation, Part.STATUS)
+
+
+async def _question(db: Database, conversation: Conversation, agent: Agent) -> tuple[Route, Request] | None:
+    route = await route_for(db, agent, conversation.model_id, Thinking.FAST)
+    if conversation.titled or conversation.deleted:
+        return None
+    if route.spends_credits and not await has_credits(db, await db.get_one(Person, conversation.person_id)):
+        return None
+    first = await messages_between(db, conversation.id, 1, 1)
+    files = [each.name for each in (await attachments_of(db, first)).values()]
+    content = prompt("conversations", "title", text=first[0].text[:READ_CHARACTERS], files=files)
+    return route, Request([{"role": "user", "content": content}])
+
+
+async def _never() -> bool:
+    return False

@@ -1,0 +1,1 @@
+"""Settings, storage, jobs, events and texts: what every feature stands on."""

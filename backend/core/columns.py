@@ -1,0 +1,50 @@
+"""Column kinds that mean the same on SQLite and PostgreSQL."""
+
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Field, SQLModel
+
+from backend.core import clock
+from backend.core.ids import new_id
+
+SQLModel.metadata.naming_convention = {
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "pk": "pk_%(table_name)s",
+}
+
+
+def identifier(prefix: str) -> Any:
+    return Field(default_factory=lambda: new_id(prefix), primary_key=True)
+
+
+def reference(table: str, *, on_delete: str = "CASCADE", **options: Any) -> Any:
+    """A foreign key that is checked at commit, so the order of a transaction's inserts does not matter."""
+    key = sa.ForeignKey(f"{table}.id", ondelete=on_delete, deferrable=True, initially="DEFERRED")
+    return Field(sa_column_args=[key], **options)
+
+
+def choice(kind: type[StrEnum], **options: Any) -> Any:
+    """An enum kept as its text, so that a new member needs no migration."""
+    column: Any = sa.Enum(kind, native_enum=False, length=32, values_callable=lambda _: [each.value for each in kind])
+    return Field(sa_type=column, **options)
+
+
+def big_integer(**options: Any) -> Any:
+    return Field(sa_type=sa.BigInteger, **options)
+
+
+def json_value(**options: Any) -> Any:
+    """Changes inside the value are not noticed: assign a new one."""
+    return Field(sa_type=sa.JSON, **options)
+
+
+def creation_time() -> Any:
+    return Field(default_factory=lambda: clock.now())  # noqa: PLW0108 - looked up late, for a moved clock
+
+
+def table_of(model: type[SQLModel]) -> sa.Table:
+    return SQLModel.metadata.tables[str(model.__tablename__)]

@@ -1,0 +1,166 @@
+"""Jobs and timers. A timer is a job whose time has not come; a finished job has no row."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlmodel import Field, SQLModel
+
+from backend.core import clock, events
+from backend.core.broker import nudge
+from backend.core.columns import choice, table_of
+from backend.core.database import Database, Transaction, upsert
+from backend.core.ids import new_id
+
+MAX_DEATHS = 3
+
+
+class JobKind(StrEnum):
+    RUN = "run"
+    SUBTASK = "subtask"
+    LOOK = "look"
+    REPLY = "reply"
+    TITLE = "title"
+    PUSH = "push"
+    PURGE = "purge"
+    DROP_ATTACHMENT = "drop_attachment"
+
+
+class Job(SQLModel, table=True):
+    subject_id: str = Field(primary_key=True)
+    kind: JobKind = choice(JobKind, primary_key=True)
+    due_at: datetime = Field(index=True)
+    worker_id: str | None = None
+    token: str | None = None
+    stopped: bool = False
+    deaths: int = 0  # since the job last stored a step
+
+
+class Worker(SQLModel, table=True):
+    """A process's heartbeat. It is the lease of every job that points to it."""
+
+    id: str = Field(primary_key=True)
+    alive_until: datetime
+
+
+class LeaseLost(Exception):
+    """The job was taken over, set again or cancelled. Its transaction must not commit."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    kind: JobKind
+    subject_id: str
+    token: str
+    deaths: int
+
+    @property
+    def exhausted(self) -> bool:
+        return self.deaths >= MAX_DEATHS
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return {"the_kind": self.kind, "the_subject": self.subject_id, "the_token": self.token}
+
+
+_jobs, _workers = table_of(Job), table_of(Worker)
+_job = _jobs.c
+_THE_JOB = sa.and_(_job.subject_id == sa.bindparam("the_subject"), _job.kind == sa.bindparam("the_kind"))
+_HELD = sa.and_(_THE_JOB, _job.token == sa.bindparam("the_token"))
+_CLAIMABLE = sa.and_(
+    _job.due_at <= sa.bindparam("now"),
+    ~sa.exists().where(_workers.c.id == _job.worker_id, _workers.c.alive_until > sa.bindparam("now")),
+)
+_CLAIM = (
+    sa.update(_jobs)
+    .where(_THE_JOB, _CLAIMABLE, _job.token.is_not_distinct_from(sa.bindparam("the_token")))
+    .values(deaths=_job.deaths + sa.case((_job.worker_id.is_(None), 0), else_=1))
+    .returning(_job.deaths)
+)
+_TOKEN_IF_CLAIMABLE = sa.select(_job.token).where(_THE_JOB, _CLAIMABLE)
+_FENCE = sa.update(_jobs).where(_HELD).values(deaths=_job.deaths).returning(_job.stopped)
+_FENCE_STEP = sa.update(_jobs).where(_HELD).values(deaths=0).returning(_job.stopped)
+_STOPPED = sa.select(_job.stopped).where(_HELD)
+_FINISH = sa.delete(_jobs).where(_HELD).returning(_job.stopped)
+_RELEASE = sa.update(_jobs).where(_HELD)
+_CANCEL = sa.delete(_jobs).where(_THE_JOB)
+_UNCLAIMED = sa.select(_job.kind, _job.subject_id, _job.due_at).where(_CLAIMABLE).order_by(_job.due_at).limit(5000)
+_NEXT_DUE = sa.select(sa.func.min(_job.due_at)).where(_job.due_at > sa.bindparam("now"))
+
+
+async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: datetime | None = None) -> None:
+    """Make a job ready, now or at `due_at`. A job that was already there starts afresh."""
+    fresh = {"due_at": due_at or clock.now(), "worker_id": None, "token": None, "stopped": False, "deaths": 0}
+    statement = upsert(Job).values(subject_id=subject_id, kind=kind, **fresh)
+    await db.run(statement.on_conflict_do_update(index_elements=["subject_id", "kind"], set_=fresh))
+    if due_at:
+        db.after_commit(events.publish, events.TimerSet(due_at))
+    else:
+        db.after_commit(nudge, kind, subject_id)
+
+
+async def cancel(db: Transaction, kind: JobKind, subject_id: str) -> None:
+    await db.run(_CANCEL, {"the_kind": kind, "the_subject": subject_id})
+
+
+async def flag_stopped(db: Transaction, subject_ids: list[str]) -> None:
+    await db.run(sa.update(_jobs).where(_job.subject_id.in_(subject_ids)).values(stopped=True))
+
+
+async def claim(db: Transaction, kind: JobKind, subject_id: str, worker_id: str) -> Lease | None:
+    """Take a job that is due and that no living worker holds."""
+    job, token = {"the_kind": kind, "the_subject": subject_id, "now": clock.now()}, new_id("t")
+    taking = job | {"worker_id": worker_id, "token": token}
+    deaths = (await db.run(_CLAIM, taking | {"the_token": None})).scalar()
+    # Naming the dead worker's token makes one of two workers that take over at once lose.
+    if deaths is None and (stale := (await db.run(_TOKEN_IF_CLAIMABLE, job)).scalar()):
+        deaths = (await db.run(_CLAIM, taking | {"the_token": stale})).scalar()
+    return None if deaths is None else Lease(kind, subject_id, token, deaths)
+
+
+async def fence(db: Transaction, lease: Lease, *, step: bool = False) -> bool:
+    """Hold the job until the commit, and return whether it was stopped. `step`: this commit is progress."""
+    return await _while_held(db, _FENCE_STEP if step else _FENCE, lease)
+
+
+async def is_stopped(db: Database, lease: Lease) -> bool:
+    return await _while_held(db, _STOPPED, lease)
+
+
+async def finish(db: Transaction, lease: Lease) -> bool:
+    """End the job in the transaction that stores its outcome, and return whether it was stopped."""
+    return await _while_held(db, _FINISH, lease)
+
+
+async def _while_held(db: Database, statement: sa.Executable, lease: Lease) -> bool:
+    stopped = (await db.run(statement, lease.parameters)).scalar()
+    if stopped is None:
+        raise LeaseLost
+    return stopped
+
+
+async def postpone(db: Transaction, lease: Lease, seconds: float, *, died: bool = False) -> None:
+    due_at = clock.after(seconds)
+    statement = _RELEASE.values(worker_id=None, token=None, due_at=due_at, deaths=_job.deaths + int(died))
+    await db.run(statement, lease.parameters)
+    db.after_commit(events.publish, events.TimerSet(due_at))
+
+
+async def beat(db: Transaction, worker_id: str, lease_seconds: float) -> None:
+    alive = {"alive_until": clock.after(lease_seconds)}
+    await db.run(upsert(Worker).values(id=worker_id, **alive).on_conflict_do_update(index_elements=["id"], set_=alive))
+
+
+async def retire(db: Transaction, worker_id: str) -> None:
+    """Give back a worker's jobs, without counting a death, and forget it and the dead ones."""
+    await db.run(sa.update(_jobs).where(_job.worker_id == worker_id).values(worker_id=None, token=None))
+    await db.run(sa.delete(_workers).where((_workers.c.id == worker_id) | (_workers.c.alive_until < clock.now())))
+
+
+async def unclaimed(db: Database, now: datetime) -> list[tuple[JobKind, str, datetime]]:
+    return [tuple(row) for row in await db.run(_UNCLAIMED, {"now": now})]
+
+
+async def next_due(db: Database, now: datetime) -> datetime | None:
+    return (await db.run(_NEXT_DUE, {"now": now})).scalar()

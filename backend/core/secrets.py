@@ -1,0 +1,59 @@
+"""The site's secret key, and what is sealed or signed with it."""
+
+import base64
+import hashlib
+import hmac
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from functools import cache
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from backend.core.errors import Conflict
+from backend.core.settings import settings
+
+
+def seal(secret: str) -> str:
+    return _fernet().encrypt(secret.encode()).decode()
+
+
+def unseal(sealed: str) -> str:
+    try:
+        return _fernet().decrypt(sealed).decode()
+    except InvalidToken:
+        raise Conflict("secret_key_changed") from None
+
+
+def derive(purpose: str) -> bytes:
+    """32 bytes that only this site can work out, different for each purpose."""
+    return hmac.digest(_site_key(), purpose.encode(), "sha256")
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def fingerprint(token: str) -> str:
+    """What is stored of a token, so that a copy of the database signs nobody in."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+@cache
+def _fernet() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(derive("sealing")))
+
+
+@cache
+def _site_key() -> bytes:
+    if given := settings().secret_key:
+        return given.encode()
+    path = settings().folder() / "secret.key"
+    if not path.exists():
+        # Linked into place whole, so that two processes that start at once agree on one key.
+        with tempfile.NamedTemporaryFile(dir=path.parent, buffering=0) as draft, suppress(FileExistsError):
+            draft.write(new_token().encode())
+            os.fsync(draft.fileno())
+            os.link(draft.name, path)
+    return path.read_bytes().strip()

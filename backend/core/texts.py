@@ -1,0 +1,23 @@
+"""The one catalogue of what people read, in `texts.toml`."""
+
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+
+
+class Language(StrEnum):
+    """In the order of the catalogue's pairs."""
+
+    CHINESE = "zh-TW"
+    ENGLISH = "en"
+
+
+CATALOGUE: dict[str, dict[Language, str]] = {
+    f"{section}.{name}": dict(zip(Language, pair, strict=True))
+    for section, entries in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items()
+    for name, pair in entries.items()
+}
+
+
+def text(key: str, language: Language, /, **values: object) -> str:
+    return CATALOGUE[key][language].format(**values)

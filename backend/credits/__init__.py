@@ -1,0 +1,1 @@
+"""What each round cost, and who has credits left."""

@@ -1,0 +1,125 @@
+"""Asking a model, with the one retry policy."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from functools import lru_cache
+from typing import Any
+
+from backend.core.secrets import unseal
+from backend.core.settings import settings
+from backend.core.strings import clean
+from backend.credits.ledger import Cost
+from backend.llm import library
+from backend.llm.failures import PASSING, Cause, ModelFailure, failure_from
+from backend.llm.mending import sound_reply
+from backend.llm.prices import cost_of
+from backend.llm.rounds import Json, Reply, Request, Route, Thinking
+
+MAX_ATTEMPTS = 5
+FIRST_BACK_OFF_SECONDS = 0.5
+STOP_CHECK_SECONDS = 0.5
+# Given no key, LiteLLM would look for one in the environment.
+NO_KEY = "none"
+
+OnText = Callable[[str], None]
+
+
+async def ask_patiently(
+    route: Route,
+    request: Request,
+    *,
+    deadline: float,
+    stopped: Callable[[], Awaitable[bool]],
+    on_text: OnText | None = None,
+) -> tuple[Reply, Cost]:
+    """Ask again after a passing failure, unless that would be after a stop or past `deadline` (monotonic)."""
+    attempt = 1
+    while True:
+        try:
+            return await ask(route, request, on_text)
+        except ModelFailure as failure:
+            back_off = FIRST_BACK_OFF_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.5)  # noqa: S311
+            again_at = time.monotonic() + max(back_off, failure.retry_after)
+            if failure.cause not in PASSING or attempt == MAX_ATTEMPTS or again_at >= deadline:
+                raise
+            while (left := again_at - time.monotonic()) > 0:
+                await asyncio.sleep(min(left, STOP_CHECK_SECONDS))
+                if await stopped():
+                    raise
+        attempt += 1
+
+
+async def ask(route: Route, request: Request, on_text: OnText | None = None) -> tuple[Reply, Cost]:
+    """One attempt. With `on_text` the reply streams, and it is called with the text so far."""
+    litellm = await library.loaded()
+    sealed = route.key.sealed_key if route.key else route.model.sealed_key
+    key = sealed and unseal(sealed)
+    try:
+        options = _options(litellm, route, request) | {"api_key": key or NO_KEY}
+        response = await (_stream(litellm, options, on_text) if on_text else litellm.acompletion(**options))
+    except Exception as error:  # LiteLLM's errors share no base class
+        raise failure_from(error, route.model.name, key) from None
+    if not response or not response.choices:
+        raise ModelFailure(Cause.UNREADABLE, route.model.name)
+    choice = response.choices[0]
+    used_ids = {message["tool_call_id"] for message in request.messages if message["role"] == "tool"}
+    reply = sound_reply(choice.message.model_dump(exclude_none=True), choice.finish_reason, used_ids)
+    return reply, cost_of(litellm, route, request, reply, getattr(response, "usage", None))
+
+
+def _options(litellm: Any, route: Route, request: Request) -> Json:
+    model = route.model
+    options: Json = {
+        "model": model.litellm_model,
+        "api_base": model.api_base,
+        "messages": [dict(message) for message in request.messages],  # LiteLLM changes what it is given
+        "max_retries": 0,
+        "timeout": settings().task_time_limit_seconds + settings().task_grace_seconds + 1,
+    }
+    if request.tools:
+        options["tools"] = list(request.tools)
+        if request.last:
+            options["tool_choice"] = "none"
+    if _reasons(litellm, model.litellm_model):
+        options["reasoning_effort"] = "high" if route.thinking is Thinking.DEEP else "low"
+    if request.tools and "claude" in model.litellm_model and model.provider != "openai":
+        options["cache_control_injection_points"] = [{"location": "message", "index": index} for index in (0, -1)]
+    return options
+
+
+@lru_cache(256)
+def _reasons(litellm: Any, litellm_model: str) -> bool:
+    return litellm.supports_reasoning(litellm_model)
+
+
+async def _stream(litellm: Any, options: Json, on_text: OnText) -> Any:
+    chunks: list[Any] = []
+    calls: list[Json] = []
+    text = ""
+    on_text(text)
+    stream = await litellm.acompletion(**options, stream=True, stream_options={"include_usage": True})
+    async with aclosing(stream):
+        async for chunk in stream:
+            chunks.append(chunk)
+            for choice in chunk.choices[:1]:
+                for piece in choice.delta.tool_calls or []:
+                    _gather_call(calls, piece)
+                choice.delta.tool_calls = None  # LiteLLM's builder would drop the unsound ones without a word
+                if choice.delta.content:
+                    text += clean(choice.delta.content)
+                    on_text(text)
+    if response := litellm.stream_chunk_builder(chunks, messages=options["messages"]):
+        response.choices[0].message.tool_calls = calls
+    return response
+
+
+def _gather_call(calls: list[Json], piece: Any) -> None:
+    """Some servers give every call the index 0, so a new id also starts a new call."""
+    call = next((each for each in reversed(calls) if each["index"] == piece.index), None)
+    if call is None or (piece.id and piece.function.name and call["name"] and piece.id != call["id"]):
+        calls.append(call := {"index": piece.index, "id": "", "name": "", "arguments": ""})
+    call["id"], call["name"] = call["id"] or piece.id, call["name"] or piece.function.name
+    call["arguments"] += piece.function.arguments or ""

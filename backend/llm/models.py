@@ -1,0 +1,145 @@
+"""The site's models, which a super admin sets up."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+from sqlmodel import select
+
+from backend.accounts.people import require_admin
+from backend.accounts.tables import Person
+from backend.core.credits import Credits, to_credits, to_units
+from backend.core.database import Database, Transaction
+from backend.core.errors import BadInput, Conflict
+from backend.core.paging import Page, Window, page_by_id
+from backend.core.secrets import seal
+from backend.core.site import lock_site
+from backend.core.strings import Name, cleaned
+from backend.llm import library
+from backend.llm.failures import Cause, ModelFailure
+from backend.llm.gateway import ask
+from backend.llm.prices import has_price
+from backend.llm.rounds import Request, Route
+from backend.llm.tables import Model
+
+PROBE_SECONDS = 120  # a local model may have to load first
+
+# These sign in with the machine's own credentials or a browser, whatever key they are given.
+_KEYLESS_PROVIDERS = ("vertex_ai", "sagemaker", "github_copilot", "chatgpt")
+_PROBE = Request(
+    messages=[{"role": "user", "content": 'Call the tool `confirm` with the word "ready". Do not answer in text.'}],
+    tools=[
+        {
+            "type": "function",
+            "function": {
+                "name": "confirm",
+                "description": "Confirm that you can call tools.",
+                "parameters": {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]},
+            },
+        }
+    ],
+)
+
+ApiKey = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[!-~]*$")]
+Price = Annotated[Credits, Field(le=100_000)]
+
+
+class NewModel(BaseModel):
+    name: Name
+    litellm_model: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300), cleaned]
+    api_base: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^(https?://\S+)?$"), cleaned] | None = (
+        None
+    )
+    api_key: ApiKey | None = None
+    input_credits_per_million: Price | None = None
+    output_credits_per_million: Price | None = None
+
+
+@dataclass(frozen=True)
+class ModelView:
+    id: str
+    name: str
+    litellm_model: str
+    api_base: str | None  # for super admins only
+    input_credits_per_million: float | None
+    output_credits_per_million: float | None
+
+
+def view_model(model: Model, viewer: Person) -> ModelView:
+    prices = (None if units is None else to_credits(units) for units in (model.input_units, model.output_units))
+    return ModelView(model.id, model.name, model.litellm_model, model.api_base if viewer.admin else None, *prices)
+
+
+async def list_models(db: Database, person: Person, window: Window) -> Page[ModelView]:
+    return (await page_by_id(db, select(Model), Model.id, window)).map(lambda model: view_model(model, person))
+
+
+async def draft_model(person: Person, fields: NewModel) -> Model:
+    """Check the fields, without contacting the model."""
+    require_admin(person)
+    litellm = await library.loaded()
+    litellm_model = fields.litellm_model
+    if "/" not in litellm_model and (listed := litellm.model_cost.get(litellm_model)):
+        litellm_model = f"{listed['litellm_provider']}/{litellm_model}"
+    provider, _, rest = litellm_model.partition("/")
+    if not rest or provider not in litellm.provider_list:
+        raise BadInput("unknown_provider", model=litellm_model)
+    if provider.startswith(_KEYLESS_PROVIDERS):
+        raise BadInput("keyless_provider", provider=provider)
+    model = Model(name=fields.name, litellm_model=litellm_model, sealed_key=seal_key(fields.api_key))
+    if fields.api_base:
+        model.api_base = fields.api_base.rstrip("/").removesuffix("/chat/completions")
+    prices = fields.input_credits_per_million, fields.output_credits_per_million
+    if prices[0] is not None and prices[1] is not None:
+        model.input_units, model.output_units = to_units(prices[0]), to_units(prices[1])
+    elif prices != (None, None) or not has_price(litellm, litellm_model):
+        raise BadInput("price_needed")
+    return model
+
+
+def seal_key(key: str | None) -> str | None:
+    if key and key.startswith(("os.environ/", "oidc/")):  # LiteLLM would read these from the machine
+        raise BadInput("key_is_a_reference")
+    return seal(key) if key else None
+
+
+async def probe(model: Model) -> None:
+    """Raise the reason why this model cannot do a task's work."""
+    try:
+        async with asyncio.timeout(PROBE_SECONDS):
+            reply, _ = await ask(Route(model), _PROBE)
+    except TimeoutError:
+        raise ModelFailure(Cause.TIMEOUT, model.name) from None
+    if not any(call.name == "confirm" and call.arguments is not None for call in reply.calls):
+        raise ModelFailure(Cause.NO_TOOLS, model.name)
+
+
+async def store_model(db: Transaction, model: Model) -> Model:
+    await lock_site(db)
+    if await model_named(db, model.name):
+        raise Conflict("model_name_taken", name=model.name)
+    db.add(model)
+    return model
+
+
+async def model_named(db: Database, name: str) -> Model | None:
+    return (await db.exec(select(Model).where(Model.name == name))).first()
+
+
+async def model_names(db: Database) -> dict[str, str]:
+    return dict((await db.exec(select(Model.id, Model.name))).all())
+
+
+async def suggest_models(provider: str) -> list[str]:
+    """A provider's current models that can call tools and have a price, from LiteLLM's own list."""
+    litellm = await library.loaded()
+    names = {
+        name.removeprefix(f"{provider}/")
+        for name, listed in litellm.model_cost.items()
+        if listed.get("litellm_provider") == provider
+        and listed.get("mode") == "chat"
+        and listed.get("supports_function_calling")
+        and not listed.get("deprecation_date")
+    }
+    return sorted(names, key=lambda name: (not name.endswith("latest"), name))

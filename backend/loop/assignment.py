@@ -1,0 +1,77 @@
+"""What the loop is given, and what it gives back."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Generic, TypeVar
+
+from backend.core.errors import Refusal
+from backend.core.jobs import Lease
+from backend.core.texts import Language
+from backend.credits.ledger import Payer
+from backend.llm.gateway import OnText
+from backend.llm.rounds import Json, Route
+from backend.loop.tools import Action, Tool
+from backend.loop.transcript import Round
+
+MAX_ROUNDS = 20
+
+C = TypeVar("C")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The person's answer to the card of one call."""
+
+    call_id: str
+    approved: bool
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment(Generic[C]):
+    """The job's subject names the transcript, which its caller has opened."""
+
+    lease: Lease
+    route: Route
+    payer: Payer
+    language: Language
+    tools: Sequence[Tool[C] | Action[C]]
+    context: C
+    if_cut_off: str  # what the model is told
+    if_empty: str | None = None  # None: an empty reply is an answer
+    answer: Answer | None = None
+    earlier_rounds: int = 0  # before the last card: they do not count
+    locks_person: bool = False  # its tools change what the scheduling rules read
+    between_rounds: Callable[[Round], Awaitable[None]] | None = None  # may be called again after a crash
+    on_text: OnText | None = None
+
+
+class Ending(Enum):
+    ANSWERED = auto()
+    EMPTY = auto()
+    OUT_OF_ROUNDS = auto()
+    OUT_OF_TIME = auto()
+    STOPPED = auto()
+
+
+@dataclass(frozen=True)
+class Finished:
+    ending: Ending
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class NeedsCard:
+    call_id: str
+    tool: str
+    arguments: Json
+    rounds: int
+
+
+@dataclass(frozen=True)
+class Failed:
+    cause: Refusal
+
+
+Outcome = Finished | NeedsCard | Failed

@@ -1,0 +1,124 @@
+"""A tool is a function, the Pydantic model of its arguments, and a description for the model."""
+
+import inspect
+import json
+import types
+import typing
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.json_schema import GenerateJsonSchema
+
+from backend.core.database import Database, Transaction
+from backend.core.strings import clean_json
+from backend.llm.rounds import Call, Json
+
+SHOWN_AT_ONCE = 20_000
+
+C = TypeVar("C", contravariant=True)  # noqa: PLC0105
+
+
+class ToolError(Exception):
+    """Answered to the model, in English. It should say what to do instead."""
+
+
+class Arguments(BaseModel):
+    """A subclass's docstring is its tool's description."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return written
+        return {
+            name: _as_list(written[name]) if _is_list(field.annotation) else written[name]
+            for name, field in cls.model_fields.items()
+            if name in written and (field.is_required() or written[name] not in ("", None, [], {}))
+        }
+
+
+def _is_list(annotation: Any) -> bool:
+    if typing.get_origin(annotation) in (typing.Union, types.UnionType):
+        return any(map(_is_list, typing.get_args(annotation)))
+    return typing.get_origin(annotation) is list
+
+
+def _as_list(value: Any) -> Any:
+    """Models write a list as JSON text, or leave the brackets off a list of one."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            value = clean_json(json.loads(value, strict=False))
+    return [value] if isinstance(value, str | dict) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    name: str
+    arguments: type[Arguments]
+    admin_only: bool = False
+
+    @cached_property
+    def definition(self) -> Json:
+        schema = self.arguments.model_json_schema(schema_generator=_PlainSchema)
+        description = " ".join(inspect.cleandoc(self.arguments.__doc__ or "").split())
+        function = {"name": self.name, "description": description, "parameters": _inline(schema, schema.get("$defs"))}
+        return {"type": "function", "function": function}
+
+    def read(self, call: Call) -> Any:
+        if call.arguments is None:
+            raise ToolError("The arguments were not a complete JSON object. Call the tool again.")
+        try:
+            return self.arguments.model_validate(call.arguments)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
+            raise ToolError(f"Nothing was done. Call again with these mended: {'; '.join(faults)}") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Signature, Generic[C]):
+    """Acts on our own data, in the transaction that stores its result, and so exactly once."""
+
+    run: Callable[[Transaction, C, Any], Awaitable[Json]]
+    ends: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action(Signature, Generic[C]):
+    """Acts on the outside world and cannot be undone, so it needs a card and runs at most once."""
+
+    check: Callable[[Database, C, Any], Awaitable[None]]  # refuses what would fail, before a card is raised
+    act: Callable[[C, Any], Awaitable[Json]]
+
+
+class _PlainSchema(GenerateJsonSchema):
+    """Local models' servers understand only the simplest schemas: no `anyOf`, and no titles to pay for."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:  # noqa: ARG002
+        return False
+
+    def nullable_schema(self, schema: Any) -> Json:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> Json:
+        return self.generate_inner(schema["schema"])
+
+
+def _inline(schema: Json, definitions: Any) -> Json:
+    if "$ref" in schema:
+        target = {
+            key: value for key, value in definitions[schema["$ref"].rpartition("/")[2]].items() if key != "description"
+        }
+        schema = target | schema
+    plain = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    if "items" in schema:
+        plain["items"] = _inline(schema["items"], definitions)
+    if "properties" in schema:
+        plain.pop("description", None)
+        plain["properties"] = {name: _inline(each, definitions) for name, each in schema["properties"].items()}
+    return plain

@@ -1,0 +1,142 @@
+"""What a person does to a conversation. Each function checks access, and hands on to the conversation's mode."""
+
+from pydantic import BaseModel
+
+from backend.accounts.people import lock_person
+from backend.accounts.tables import Person
+from backend.agents.agents import access_agent, may_use
+from backend.agents.tables import Agent
+from backend.chat_mode import events as chat_mode
+from backend.conversations.access import announce, lock_own_conversation
+from backend.conversations.attachments import attachments_of
+from backend.conversations.cards import CardAnswer, Decision, end_card
+from backend.conversations.messages import Draft, add_own_message, check_draft, sent_before
+from backend.conversations.tables import Card, CardStatus, Conversation, Message, Mode
+from backend.conversations.titles import MAX_LENGTH
+from backend.core import clock, jobs
+from backend.core.database import Database, Transaction
+from backend.core.errors import BadInput, Conflict, Forbidden, NotFound
+from backend.core.events import Part
+from backend.core.strings import Text, Title, one_line
+from backend.llm.models import model_named
+from backend.llm.rounds import Thinking
+from backend.task_mode import events as task_mode
+
+_MODES = {Mode.CHAT: chat_mode, Mode.TASK: task_mode}
+
+
+class NewConversation(Draft):
+    agent_id: Text
+    mode: Mode
+    model: Text | None = None
+    thinking: Thinking | None = None
+
+
+class ConversationChange(BaseModel):
+    title: Title | None = None
+    model: Text | None = None
+    thinking: Thinking | None = None
+
+
+async def start_conversation(db: Transaction, person: Person, fields: NewConversation, key: str | None = None) -> str:
+    """Return its id. The same idempotency `key` again returns the same conversation."""
+    check_draft(fields)
+    await lock_person(db, person.id)
+    if earlier := await sent_before(db, person, key, None):
+        return earlier.conversation_id
+    agent = await access_agent(db, person, fields.agent_id)
+    if not agent.allow_chat:
+        raise Forbidden("agent_closed_to_chat")
+    conversation = Conversation(
+        person_id=person.id,
+        agent_id=agent.id,
+        mode=fields.mode,
+        title=one_line(fields.text, MAX_LENGTH),
+        model_id=await _offered_model_id(db, agent, fields.model),
+        thinking=fields.thinking or Thinking.FAST,
+    )
+    db.add(conversation)
+    message = await _deliver(db, conversation, fields, key)
+    if not conversation.title:
+        conversation.title = one_line((await attachments_of(db, [message]))[message.attachment_ids[0]].name, MAX_LENGTH)
+    await jobs.schedule(db, jobs.JobKind.TITLE, conversation.id)
+    return conversation.id
+
+
+async def send_message(
+    db: Transaction, person: Person, conversation_id: str, draft: Draft, key: str | None = None
+) -> Message:
+    check_draft(draft)
+    conversation = await lock_own_conversation(db, person, conversation_id)
+    if earlier := await sent_before(db, person, key, conversation.id):
+        return earlier
+    await _require_use(db, person, conversation)
+    return await _deliver(db, conversation, draft, key)
+
+
+async def _deliver(db: Transaction, conversation: Conversation, draft: Draft, key: str | None) -> Message:
+    message = await add_own_message(db, conversation, draft, key)
+    await _MODES[conversation.mode].hear_message(db, conversation, message)
+    return message
+
+
+async def change_conversation(
+    db: Transaction, person: Person, conversation_id: str, change: ConversationChange
+) -> None:
+    conversation = await lock_own_conversation(db, person, conversation_id)
+    if "model" in change.model_fields_set:
+        conversation.model_id = await _offered_model_id(
+            db, await db.get_one(Agent, conversation.agent_id), change.model
+        )
+    if change.title:
+        conversation.title, conversation.titled = change.title, True
+    conversation.thinking = change.thinking or conversation.thinking
+    announce(db, conversation, Part.STATUS)
+
+
+async def start_now(db: Transaction, person: Person, conversation_id: str) -> None:
+    conversation = await lock_own_conversation(db, person, conversation_id)
+    if conversation.mode is Mode.TASK:
+        await task_mode.start_now(db, conversation)
+
+
+async def stop_work(db: Transaction, person: Person, conversation_id: str) -> None:
+    conversation = await lock_own_conversation(db, person, conversation_id)
+    await _MODES[conversation.mode].stop(db, conversation)
+
+
+async def delete_conversation(db: Transaction, person: Person, conversation_id: str) -> None:
+    conversation = await lock_own_conversation(db, person, conversation_id)
+    await _MODES[conversation.mode].stop(db, conversation)
+    conversation.deleted = True
+    await jobs.schedule(db, jobs.JobKind.PURGE, conversation.id)
+    announce(db, conversation, Part.STATUS)
+
+
+async def answer_card(db: Transaction, person: Person, card_id: str, answer: CardAnswer) -> Card:
+    await lock_person(db, person.id)
+    if not (card := await db.get(Card, card_id)):
+        raise NotFound
+    conversation = await lock_own_conversation(db, person, card.conversation_id)
+    if card.status is not CardStatus.PENDING or card.expires_at <= clock.now():
+        raise Conflict("card_ended")
+    await _require_use(db, person, conversation)
+    approved = answer.decision is Decision.APPROVE
+    await end_card(db, conversation, card.id, CardStatus.APPROVED if approved else CardStatus.REJECTED)
+    card.note = "" if approved else answer.note
+    await _MODES[conversation.mode].hear_answer(db, conversation, card)
+    return card
+
+
+async def _require_use(db: Database, person: Person, conversation: Conversation) -> None:
+    if not await may_use(db, person, await db.get_one(Agent, conversation.agent_id)):
+        raise Forbidden("agent_closed")
+
+
+async def _offered_model_id(db: Database, agent: Agent, name: str | None) -> str | None:
+    if not name:
+        return None
+    model = await model_named(db, name)
+    if not model or model.id not in agent.allowed_model_ids:
+        raise BadInput("model_not_offered", name=name)
+    return model.id

@@ -1,0 +1,1 @@
+"""One permission model for every kind of item."""

@@ -1,0 +1,71 @@
+"""An item's 「權限」 list, and the trash."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+from sqlmodel import col, delete, select, update
+
+from backend.accounts.tables import Person, Project
+from backend.core import clock
+from backend.core.database import Database, Transaction
+from backend.core.errors import BadInput, Conflict, Forbidden
+from backend.core.strings import cleaned
+from backend.sharing.access import access_item
+from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Level
+
+
+class GrantEntry(BaseModel):
+    to: Annotated[str, StringConstraints(pattern=rf"^({ALL_AGENTS}|(user|project|agent):.+)$"), cleaned]
+    level: Level
+
+
+class GrantList(BaseModel):
+    grants: list[GrantEntry] = Field(max_length=1000)
+
+
+async def read_grants(db: Database, person: Person, item_id: str) -> GrantList:
+    item = await access_item(db, person, item_id)
+    grants = await db.exec(select(Grant).where(Grant.item_id == item.root_id).order_by(Grant.grantee))
+    return GrantList(grants=[GrantEntry(to=grant.grantee, level=grant.level) for grant in grants])
+
+
+async def set_grants(db: Transaction, person: Person, item_id: str, wanted: GrantList) -> GrantList:
+    item = await access_item(db, person, item_id, Level.EDIT)
+    await db.refresh(item, with_for_update=True)
+    if item.root_id != item.id:
+        raise Conflict("follows_parent")
+    if item.sealed and wanted.grants:
+        raise Conflict("agent_sealed")
+    levels = {entry.to: entry.level for entry in wanted.grants}
+    for grantee in levels:
+        if await grantee_name(db, grantee) is None:
+            raise BadInput("unknown_grantee", grantee=grantee)
+    await replace_grants(db, item, levels)
+    return GrantList(grants=[GrantEntry(to=to, level=level) for to, level in levels.items()])
+
+
+async def replace_grants(db: Transaction, item: Item, levels: dict[str, Level]) -> None:
+    await db.exec(delete(Grant).where(col(Grant.item_id) == item.id))
+    db.add_all(Grant(item_id=item.id, grantee=grantee, level=level) for grantee, level in levels.items())
+
+
+async def grantee_name(db: Database, grantee: str) -> str | None:
+    kind, _, its_id = grantee.partition(":")
+    match kind:
+        case "user":
+            query = select(Person.name).where(Person.id == its_id)
+        case "project":
+            query = select(Project.name).where(Project.id == its_id)
+        case "agent":
+            query = select(Item.name).where(Item.id == its_id, Item.kind == ItemKind.AGENT)
+        case _:
+            return ""
+    return (await db.exec(query)).first()
+
+
+async def trash_item(db: Transaction, person: Person, item_id: str, kind: ItemKind | None = None) -> None:
+    item = await access_item(db, person, item_id, kind=kind)
+    if item.owner_id != person.id:
+        raise Forbidden("owners_only")
+    family = (col(Item.id) == item.id) | (col(Item.root_id) == item.id)
+    await db.exec(update(Item).where(family).values(trashed_at=clock.now()))

@@ -1,0 +1,39 @@
+from datetime import datetime
+from enum import StrEnum
+
+from sqlmodel import Field, SQLModel
+
+from backend.core.columns import choice, reference
+
+ALL_AGENTS = "all_agents"
+
+
+class ItemKind(StrEnum):
+    AGENT = "agent"
+    DOCUMENT = "document"
+
+
+class Level(StrEnum):
+    VIEW = "view"
+    EDIT = "edit"
+
+
+class Item(SQLModel, table=True):
+    """What every shared thing has. Its own table has the same id."""
+
+    id: str = Field(primary_key=True)
+    kind: ItemKind = choice(ItemKind)
+    name: str
+    owner_id: str = reference("person", index=True)
+    project_id: str | None = reference("project", on_delete="SET NULL", default=None)
+    root_id: str = Field(index=True)  # whose grants and trash state it follows: its own, or its top page's
+    trashed_at: datetime | None = None
+    sealed: bool = False  # an agent with an admin-only tool can have no grant
+    made_in_conversation_id: str | None = None
+    made_for_agent_id: str | None = None
+
+
+class Grant(SQLModel, table=True):
+    item_id: str = reference("item", primary_key=True)
+    grantee: str = Field(primary_key=True, index=True)  # `user:ID`, `project:ID`, `agent:ID` or `all_agents`
+    level: Level = choice(Level)

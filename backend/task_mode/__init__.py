@@ -1,0 +1,1 @@
+"""Task mode: a coordinator plans in the background and hands the work to subtasks."""

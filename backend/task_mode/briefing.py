@@ -1,0 +1,126 @@
+"""What a run reads: the whole sidebar, the new messages and the ten before them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlmodel import case, col, func, select, update
+
+from backend.accounts.tables import Person
+from backend.conversations.attachments import attachments_of
+from backend.conversations.messages import cards_of, messages_between
+from backend.conversations.tables import Message, Output, Role
+from backend.core.database import Database, Transaction
+from backend.core.prompts import prompt
+from backend.llm.rounds import Json
+from backend.loop.tools import SHOWN_AT_ONCE
+from backend.task_mode.sidebar import background_of, goals_of
+from backend.task_mode.tables import Run, Subtask, Task
+from backend.toolbox.everyday import local_time
+
+EARLIER_MESSAGES = 10
+OLDER_TEXT = 2000  # the most that is shown of a summary or an output that a run has seen before
+OLDER_TEXTS_TOGETHER = 30_000
+EARLIER_MESSAGES_TOGETHER = 60_000
+ALWAYS_SHOWN = 100
+
+
+@dataclass
+class Budget:
+    """Spent on the newest texts first, so that the oldest are the ones shortened."""
+
+    left: int
+
+    def fit(self, text: str, length: int) -> str:
+        shown = text[: max(self.left, ALWAYS_SHOWN)]
+        self.left -= len(shown)
+        return _marked(shown, length)
+
+
+def _marked(part: str, length: int) -> str:
+    return part if len(part) >= length else f"{part}… [{length - len(part)} more characters]"
+
+
+async def brief(db: Transaction, person: Person, task: Task, run: Run) -> str:
+    ended_unread = (
+        Subtask.conversation_id == task.id,
+        col(Subtask.ended_at).is_not(None),
+        col(Subtask.read_by).is_(None),
+    )
+    await db.exec(update(Subtask).where(*ended_unread).values(read_by=run.id))  # pyright: ignore[reportArgumentType]
+    first = (run.first_unread or run.last_read + 1) - EARLIER_MESSAGES
+    messages = await messages_between(db, task.id, first, run.last_read)
+    return prompt(
+        "task_mode",
+        "briefing",
+        goals=await goals_of(db, task.id),
+        background=await background_of(db, task.id),
+        subtasks=await _subtasks(db, run),
+        outputs=await _outputs(db, task.id),
+        messages=await _messages(db, messages, task, run),
+        has_new_message=run.first_unread is not None,
+        is_retry=(run.first_unread or run.last_read + 1) <= task.reread_until,
+        language=person.language,
+        now=local_time(),
+    )
+
+
+async def _subtasks(db: Database, run: Run) -> list[Json]:
+    new = col(Subtask.read_by) == run.id
+    shown = func.substr(Subtask.summary, 1, case((new, SHOWN_AT_ONCE), else_=OLDER_TEXT))
+    columns = [
+        Subtask.id,
+        Subtask.title,
+        col(Subtask.goal_key).label("goal"),
+        Subtask.assignee,
+        Subtask.status,
+        Subtask.inputs,
+    ]
+    query = select(*columns, new.label("new"), shown.label("summary"), func.length(Subtask.summary).label("length"))  # pyright: ignore
+    budget, entries = Budget(OLDER_TEXTS_TOGETHER), []
+    for row in await db.run(
+        query.where(Subtask.conversation_id == run.conversation_id).order_by(col(Subtask.id).desc())
+    ):
+        entry = row._asdict()
+        if length := entry.pop("length"):
+            entry["summary"] = _marked(row.summary, length) if row.new else budget.fit(row.summary, length)
+        entries.append(_without_blanks(entry))
+    return entries[::-1]
+
+
+async def _outputs(db: Database, conversation_id: str) -> list[Json]:
+    beginning, length = func.substr(Output.text, 1, OLDER_TEXT), func.length(Output.text)
+    query = select(Output.id, Output.title, Output.kind, Output.item_id).add_columns(beginning, length)
+    budget, entries = Budget(OLDER_TEXTS_TOGETHER), []
+    rows = await db.run(query.where(col(Output.conversation_id) == conversation_id).order_by(col(Output.id).desc()))
+    for output_id, title, kind, item_id, text, characters in rows:
+        content = {"id": output_id, "text": budget.fit(text, characters)} if text else {"item_id": item_id}
+        entries.append({"title": title, "kind": kind} | content)
+    return entries[::-1]
+
+
+async def _messages(db: Database, messages: Sequence[Message], task: Task, run: Run) -> list[Json]:
+    attachments, cards = await attachments_of(db, messages), await cards_of(db, messages)
+    budget, entries = Budget(EARLIER_MESSAGES_TOGETHER), []
+    for message in reversed(messages):
+        own, card = message.role is Role.USER, cards.get(message.card_id)
+        new = own and run.first_unread is not None and message.number >= run.first_unread
+        files = [attachments[each] for each in message.attachment_ids]
+        entry = {
+            "from": "person" if own else "you" if message.model and not card else "system",
+            "kind": None if own else message.kind,
+            "new": new,
+            "read_before_an_error": new and message.number <= task.reread_until,
+            "left_unread_by_a_stop": message.set_aside,
+            "text": message.text if new else budget.fit(message.text[:SHOWN_AT_ONCE], len(message.text)),
+            "attachments": [
+                {"id": each.id, "name": each.name, "beginning": _marked(each.beginning, each.characters)}
+                for each in files
+            ],
+            "approval": card and _without_blanks({"subtask": card.work_id, "status": card.status, "note": card.note}),
+        }
+        entries.append(_without_blanks(entry))
+    return entries[::-1]
+
+
+def _without_blanks(entry: Json) -> Json:
+    return {name: value for name, value in entry.items() if value}

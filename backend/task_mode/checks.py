@@ -1,0 +1,58 @@
+"""Gathering what the rules must be told: the free place, and the three checks."""
+
+from datetime import datetime
+
+from sqlmodel import col, func, select
+
+from backend.accounts.tables import Person
+from backend.agents.agents import may_use
+from backend.agents.experts import find_expert
+from backend.agents.routes import route_for
+from backend.agents.tables import Agent
+from backend.conversations.tables import Conversation
+from backend.core.credits import show_credits
+from backend.core.database import Database
+from backend.core.settings import settings
+from backend.core.texts import text
+from backend.credits.ledger import has_credits, spent_in_conversation
+from backend.task_mode.rules import MAX_WORKING_CONVERSATIONS, Board, Checks
+from backend.task_mode.tables import Pause, Status, Task
+
+
+async def gather_checks(db: Database, conversation: Conversation, board: Board, now: datetime) -> Checks:
+    person, agent = await db.get_one(Person, conversation.person_id), await db.get_one(Agent, conversation.agent_id)
+    routes = {None: await route_for(db, agent, conversation.model_id, conversation.thinking)}
+    for expert_id in {subtask.expert_id for subtask in board.having(Status.QUEUED) if subtask.expert_id}:
+        if expert := await find_expert(db, agent, expert_id):
+            routes[expert_id] = await route_for(db, expert, None, conversation.thinking)
+    failing: dict[str | None, Pause] = {}
+    # Later ones overwrite earlier ones: access is checked first, then credits, then the cap.
+    if await spent_in_conversation(db, conversation.id) >= agent.cap_units:
+        failing |= dict.fromkeys(routes, Pause.CAP)
+    if (spenders := [who for who, route in routes.items() if route.spends_credits]) and not await has_credits(
+        db, person
+    ):
+        failing |= dict.fromkeys(spenders, Pause.CREDITS)
+    if not await may_use(db, person, agent):
+        failing |= dict.fromkeys(routes, Pause.ACCESS)
+    free_place = board.working or await _has_free_place(db, board.task, now)
+    return Checks(free_place, failing, settings().task_unattended_runs)
+
+
+async def _has_free_place(db: Database, task: Task, now: datetime) -> bool:
+    """Conversations that have waited longer come first."""
+    others = select(func.count()).where(Task.person_id == task.person_id, Task.id != task.id)
+    working = others.where(col(Task.working)).scalar_subquery()
+    ahead = others.where(col(Task.waiting_since) < (task.waiting_since or now)).scalar_subquery()
+    return (await db.exec(select(working + ahead))).one() < MAX_WORKING_CONVERSATIONS
+
+
+async def pause_text(db: Database, conversation: Conversation, reason: Pause) -> str:
+    person, agent = await db.get_one(Person, conversation.person_id), await db.get_one(Agent, conversation.agent_id)
+    return text(
+        f"paused.{reason}",
+        person.language,
+        used=show_credits(await spent_in_conversation(db, conversation.id)),
+        cap=show_credits(agent.cap_units),
+        runs=settings().task_unattended_runs,
+    )

@@ -1,0 +1,131 @@
+"""The job of one run."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from sqlmodel import col, update
+
+from backend.accounts.people import lock_person
+from backend.accounts.tables import Person
+from backend.agents.routes import route_for
+from backend.agents.tables import Agent
+from backend.conversations.access import lock_conversation_of
+from backend.conversations.tables import Conversation, MessageKind
+from backend.conversations.workplace import payer_for
+from backend.core import clock, jobs
+from backend.core.database import Database, Transaction, transaction
+from backend.core.errors import Conflict
+from backend.core.prompts import prompt
+from backend.credits.tables import Purpose
+from backend.loop.assignment import Assignment, Ending, Failed, Finished, Outcome
+from backend.loop.loop import work_on
+from backend.loop.transcript import Round, open_transcript
+from backend.task_mode import rules
+from backend.task_mode.briefing import brief
+from backend.task_mode.scheduler import Scheduler
+from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
+from backend.task_mode.tables import Closing, Run, Subtask, Task
+from backend.toolbox.catalogue import tools_of
+
+CUT_OFF = "Your reply hit the output limit and was not used. Go on in smaller parts, with shorter calls."
+
+
+async def coordinate(lease: jobs.Lease) -> None:
+    async with transaction() as db:
+        conversation = await lock_conversation_of(db, Run, lease)
+        await jobs.fence(db, lease)
+        assignment = None if lease.exhausted else await _open(db, lease, conversation)
+    if assignment:
+        outcome, transcript = await work_on(assignment)
+        await _end(lease, outcome, transcript.rounds, assignment.context.model)
+    else:
+        await _end(lease, Failed(Conflict("died")), [], None)
+
+
+async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) -> Assignment[RunPlace]:
+    run, person = await db.get_one(Run, lease.subject_id), await db.get_one(Person, conversation.person_id)
+    agent = await db.get_one(Agent, conversation.agent_id)
+    if run.model_id:
+        route = await route_for(db, agent, run.model_id, run.thinking)
+    else:
+        route = await route_for(db, agent, conversation.model_id, conversation.thinking)
+        run.model_id, run.thinking = route.model.id, route.thinking
+        task = await db.get_one(Task, conversation.id)
+        if rules.is_due(task, clock.now()) and not run.stopped:  # woken again before it had read anything
+            rules.take_unread(task, run, conversation.message_count)
+        tools = [tool.name for tool in tools_of(agent, person)]
+        system = prompt("task_mode", "coordinator", agent=agent, clone_tools=tools)
+        briefing = "" if run.stopped else await brief(db, person, task, run)
+        await open_transcript(db, run.id, system, [{"role": "user", "content": briefing}])
+    place = RunPlace(person, conversation, agent, run.id, _no_inputs, run, route.model.name)
+    return Assignment(
+        lease=lease,
+        route=route,
+        payer=payer_for(conversation, agent, Purpose.TASK),
+        language=person.language,
+        tools=COORDINATOR_TOOLS,
+        context=place,
+        if_cut_off=CUT_OFF,
+        locks_person=True,
+        between_rounds=partial(_start_delegated, lease, place),
+    )
+
+
+async def _no_inputs(_db: Database, _input_id: str, _offset: int) -> None:
+    return None
+
+
+async def _start_delegated(lease: jobs.Lease, place: RunPlace, latest: Round) -> None:
+    if DELEGATE.name in _tools_used([latest]):
+        async with transaction() as db:
+            await lock_person(db, place.person.id)
+            await jobs.fence(db, lease)
+            scheduler = await place.scheduler(db)
+            scheduler.release_subtasks()
+            await scheduler.settle()
+
+
+async def _end(lease: jobs.Lease, outcome: Outcome, rounds: list[Round], model: str | None) -> None:
+    async with transaction() as db:
+        scheduler = await Scheduler.load(db, await lock_conversation_of(db, Run, lease))
+        await jobs.finish(db, lease)
+        board, run = scheduler.board, await db.get_one(Run, lease.subject_id)
+        used = _tools_used(rounds)
+        closing = Closing.WROTE if WRITE_MESSAGE.name in used else Closing.SILENT
+        if isinstance(outcome, Failed) and not run.stopped:
+            await _fail(scheduler, run, outcome)
+            closing = Closing.WROTE
+        elif run.first_unread and not run.stopped and not used & {WRITE_MESSAGE.name, DELEGATE.name}:
+            if text := _closing_text(outcome, rounds):
+                await scheduler.post(MessageKind.ANSWER, text, model=model)
+                closing = Closing.WROTE
+            elif not used & {tool.name for tool in SIDEBAR_WRITERS}:
+                closing = Closing.IGNORED
+        run.ended_at, board.run, board.task.run_id, board.task.closing = clock.now(), None, None, closing
+        scheduler.release_subtasks()
+        await scheduler.settle()
+
+
+async def _fail(scheduler: Scheduler, run: Run, failed: Failed) -> None:
+    person = await scheduler.db.get_one(Person, scheduler.conversation.person_id)
+    await scheduler.post(
+        MessageKind.ERROR, await scheduler.say("work.run_failed", cause=failed.cause.message(person.language))
+    )
+    rules.leave_unread(scheduler.board.task, run)
+    shown = col(Subtask.conversation_id) == run.conversation_id, col(Subtask.read_by) == run.id
+    await scheduler.db.exec(update(Subtask).where(*shown).values(read_by=None))
+
+
+def _closing_text(outcome: Outcome, rounds: list[Round]) -> str:
+    closed = isinstance(outcome, Finished) and outcome.ending in (Ending.ANSWERED, Ending.OUT_OF_ROUNDS)
+    return rounds[-1].reply.text.strip() if closed and not rounds[-1].reply.cut_off else ""
+
+
+def _tools_used(rounds: Iterable[Round]) -> set[str]:
+    """The names of the calls that succeeded."""
+    return {
+        call.name
+        for each in rounds
+        for call in each.reply.calls
+        if "error" not in each.results.get(call.id, {"error": ""})
+    }

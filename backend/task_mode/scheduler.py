@@ -1,0 +1,104 @@
+"""Carrying out the rules' decisions. Everything here runs under the person's lock."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlmodel import col, select
+
+from backend.accounts.tables import Person
+from backend.conversations.access import announce
+from backend.conversations.messages import add_message
+from backend.conversations.tables import Conversation, MessageKind
+from backend.core import clock, jobs
+from backend.core.database import Transaction
+from backend.core.events import Part
+from backend.core.jobs import JobKind
+from backend.core.texts import text
+from backend.task_mode import rules
+from backend.task_mode.checks import gather_checks, pause_text
+from backend.task_mode.rules import Board, PauseWork, StartRun, StartSubtasks
+from backend.task_mode.tables import Closing, Run, Status, Subtask, Task
+
+
+@dataclass
+class Scheduler:
+    """One conversation during one event: load it, apply the event, `settle`."""
+
+    db: Transaction
+    conversation: Conversation
+    board: Board
+
+    @classmethod
+    async def load(cls, db: Transaction, conversation: Conversation) -> "Scheduler":
+        task = await db.get_one(Task, conversation.id)
+        run = await db.get_one(Run, task.run_id) if task.run_id else None
+        unfinished = select(Subtask).where(Subtask.conversation_id == task.id, col(Subtask.ended_at).is_(None))
+        return cls(db, conversation, Board(task, run, sorted(await db.exec(unfinished), key=lambda each: each.id)))
+
+    async def settle(self) -> None:
+        """Apply decisions until none is left. A place that this frees goes to those that have waited longest."""
+        task = self.board.task
+        held_a_turn = task.working or task.waiting_since
+        await self._decide()
+        if held_a_turn and not task.working:
+            waiting = (
+                select(Conversation)
+                .join(Task)
+                .where(Task.person_id == task.person_id, col(Task.waiting_since).is_not(None))
+            )
+            for conversation in (await self.db.exec(waiting.order_by(col(Task.waiting_since)))).all():
+                other = await Scheduler.load(self.db, conversation)
+                await other._decide()
+                if other.board.task.waiting_since:
+                    break
+
+    async def _decide(self) -> None:
+        board, now, timer = self.board, clock.now(), self.board.task.look_at
+        if rules.wants_to_start(board, now):
+            checks = await gather_checks(self.db, self.conversation, board, now)
+            while decision := rules.decide(board, checks, now):
+                await self._apply(decision)
+        rules.conclude(board, now)
+        if board.task.look_at and board.task.look_at != timer:
+            await jobs.schedule(self.db, JobKind.LOOK, board.task.id, board.task.look_at)
+        elif timer and not board.task.look_at:
+            await jobs.cancel(self.db, JobKind.LOOK, board.task.id)
+        announce(self.db, self.conversation, Part.STATUS)
+
+    async def _apply(self, decision: rules.Decision) -> None:
+        match decision:
+            case StartRun():
+                self.db.add(run := Run(conversation_id=self.conversation.id))
+                rules.start_run(self.board, run, self.conversation.message_count)
+                await jobs.schedule(self.db, JobKind.RUN, run.id)
+            case StartSubtasks(subtasks):
+                for subtask in subtasks:
+                    self.set_status(subtask, Status.RUNNING)
+                    await jobs.schedule(self.db, JobKind.SUBTASK, subtask.id)
+            case PauseWork(reason):
+                rules.pause(self.board.task, reason)
+                await self.post(MessageKind.PAUSED, await pause_text(self.db, self.conversation, reason))
+                self.board.task.closing = Closing.WROTE
+
+    async def post(self, kind: MessageKind, message: str, **fields: Any) -> None:
+        """Write one of the AI's messages."""
+        add_message(self.db, self.conversation, kind, message, **fields)
+
+    async def say(self, key: str, **values: object) -> str:
+        """A fixed text, in the person's language."""
+        return text(key, (await self.db.get_one(Person, self.conversation.person_id)).language, **values)
+
+    def set_status(self, subtask: Subtask, status: Status) -> None:
+        subtask.status = status
+        announce(self.db, self.conversation, Part.SIDEBAR)
+
+    def end_subtask(self, subtask: Subtask, status: Status, summary: str, *, wake: bool) -> None:
+        subtask.summary, subtask.ended_at = summary, clock.now()
+        self.set_status(subtask, status)
+        self.board.subtasks = [each for each in self.board.subtasks if each is not subtask]
+        if wake:
+            rules.hear_news(self.board.task, subtask.ended_at)
+
+    def release_subtasks(self) -> None:
+        for subtask in self.board.subtasks:
+            subtask.held = False

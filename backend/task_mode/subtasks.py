@@ -1,0 +1,157 @@
+"""The job of one subtask, from its start or from a card's answer until it ends or needs a card."""
+
+from functools import partial
+
+from backend.accounts.tables import Person
+from backend.agents.experts import find_expert
+from backend.agents.routes import route_for
+from backend.agents.tables import Agent
+from backend.conversations.access import lock_conversation_of
+from backend.conversations.cards import add_card, answer_on
+from backend.conversations.outputs import RECORD_OUTPUT, add_text_output
+from backend.conversations.tables import Conversation, MessageKind
+from backend.conversations.workplace import Workplace, payer_for
+from backend.core import clock, jobs
+from backend.core.database import Database, Transaction, transaction
+from backend.core.errors import Conflict
+from backend.core.prompts import prompt
+from backend.core.settings import settings
+from backend.core.texts import Language, text
+from backend.credits.tables import Purpose
+from backend.llm.rounds import Json
+from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Finished, NeedsCard, Outcome
+from backend.loop.loop import work_on
+from backend.loop.tools import SHOWN_AT_ONCE
+from backend.loop.transcript import open_transcript
+from backend.task_mode.inputs import read_input
+from backend.task_mode.scheduler import Scheduler
+from backend.task_mode.sidebar import background_of
+from backend.task_mode.tables import Goal, Status, Subtask
+from backend.toolbox.catalogue import tools_of
+
+CUT_OFF = (
+    "Your reply hit the output limit, so none of it was delivered. Go on in parts: save long text with "
+    "record_output, one part a call, and then finish with a short summary that stands by itself."
+)
+EMPTY = "Your reply was empty. Go on with the work, or if it is finished, write your summary now as plain text."
+
+
+async def do_subtask(lease: jobs.Lease) -> None:
+    async with transaction() as db:
+        conversation = await lock_conversation_of(db, Subtask, lease)
+        await jobs.fence(db, lease)
+        subtask, person = await db.get_one(Subtask, lease.subject_id), await db.get_one(Person, conversation.person_id)
+        if reason := await _why_not(db, lease, conversation, subtask, person.language):
+            await jobs.finish(db, lease)
+            scheduler = await Scheduler.load(db, conversation)
+            scheduler.end_subtask(subtask, Status.FAILED, reason, wake=not subtask.stopped)
+            await scheduler.settle()
+            return
+        assignment = await _begin(db, lease, person, conversation, subtask)
+    outcome, _ = await work_on(assignment)
+    async with transaction() as db:
+        scheduler = await Scheduler.load(db, await lock_conversation_of(db, Subtask, lease))
+        await jobs.finish(db, lease)
+        subtask = await db.get_one(Subtask, lease.subject_id)
+        if isinstance(outcome, NeedsCard) and not subtask.stopped:
+            await _raise_card(scheduler, subtask, outcome, assignment.route.model.name)
+        else:
+            status, summary = _verdict(outcome, person.language, stopped=subtask.stopped)
+            if len(summary) > SHOWN_AT_ONCE:
+                add_text_output(db, scheduler.conversation, subtask.title, summary)
+            scheduler.end_subtask(subtask, status, summary, wake=not subtask.stopped)
+        await scheduler.settle()
+
+
+async def _why_not(
+    db: Database, lease: jobs.Lease, conversation: Conversation, subtask: Subtask, language: Language
+) -> str | None:
+    """The summary of a subtask that must fail without asking the model."""
+    if lease.exhausted:
+        return Conflict("died").message(language)
+    if subtask.begun:  # it goes on after a crash, whatever has changed meanwhile
+        return None
+    if subtask.stopped:
+        return text("summary.stopped", language)
+    if subtask.expert_id and not await find_expert(
+        db, await db.get_one(Agent, conversation.agent_id), subtask.expert_id
+    ):
+        return text("summary.expert_gone", language, name=subtask.assignee)
+    if subtask.answered_at and subtask.answered_at < clock.after(-settings().approval_seconds):
+        return text("summary.answer_too_old", language)
+    return None
+
+
+async def _begin(
+    db: Transaction, lease: jobs.Lease, person: Person, conversation: Conversation, subtask: Subtask
+) -> Assignment[Workplace]:
+    agent = await db.get_one(Agent, subtask.expert_id or conversation.agent_id)
+    if not subtask.model_id:
+        await _open(db, person, agent, subtask)
+    wanted = subtask.model_id or (None if subtask.expert_id else conversation.model_id)
+    route = await route_for(db, agent, wanted, subtask.thinking if subtask.begun else conversation.thinking)
+    subtask.begun, subtask.model_id, subtask.thinking = True, route.model.id, route.thinking
+    return Assignment(
+        lease=lease,
+        route=route,
+        payer=payer_for(conversation, agent, Purpose.TASK),
+        language=person.language,
+        tools=[RECORD_OUTPUT, *tools_of(agent, person)],
+        context=Workplace(person, conversation, agent, subtask.id, partial(_read_own_input, subtask)),
+        if_cut_off=CUT_OFF,
+        if_empty=EMPTY,
+        answer=await answer_on(db, subtask.card_id),
+        earlier_rounds=subtask.earlier_rounds,
+    )
+
+
+async def _open(db: Transaction, person: Person, agent: Agent, subtask: Subtask) -> None:
+    goal = subtask.goal_key and await db.get(
+        Goal, {"conversation_id": subtask.conversation_id, "key": subtask.goal_key}
+    )
+    inputs = [await read_input(db, subtask.conversation_id, input_id) for input_id in subtask.inputs]
+    brief = prompt(
+        "task_mode",
+        "brief",
+        subtask=subtask,
+        goal=goal,
+        background=await background_of(db, subtask.conversation_id),
+        inputs=[{"name": each.name} | each.part for each in inputs if each],
+        language=person.language,
+    )
+    await open_transcript(
+        db, subtask.id, prompt("task_mode", "subtask", agent=agent), [{"role": "user", "content": brief}]
+    )
+
+
+async def _read_own_input(subtask: Subtask, db: Database, input_id: str, offset: int) -> Json | None:
+    found = await read_input(db, subtask.conversation_id, input_id, offset) if input_id in subtask.inputs else None
+    return found and found.part
+
+
+async def _raise_card(scheduler: Scheduler, subtask: Subtask, call: NeedsCard, model: str) -> None:
+    card = add_card(scheduler.db, scheduler.conversation, subtask.id, call)
+    subtask.card_id, subtask.card_expires_at = card.id, card.expires_at
+    subtask.answered_at, subtask.earlier_rounds = None, call.rounds
+    scheduler.set_status(subtask, Status.AWAITING_APPROVAL)
+    asking = await scheduler.say(
+        "work.needs_approval", subtask=subtask.title, tool=await scheduler.say(f"tool.{call.tool}")
+    )
+    await scheduler.post(MessageKind.APPROVAL, asking, model=model, card_id=card.id)
+
+
+def _verdict(outcome: Outcome, language: Language, *, stopped: bool) -> tuple[Status, str]:
+    match outcome:
+        case Finished(Ending.ANSWERED, answer):
+            return Status.DONE, answer
+        case Finished(Ending.OUT_OF_ROUNDS, so_far):
+            summary = f"{text('summary.out_of_rounds', language, rounds=MAX_ROUNDS)}\n\n{so_far}".strip()
+        case Failed(cause) if not stopped:
+            summary = cause.message(language)
+        case Finished(Ending.OUT_OF_TIME) if not stopped:
+            summary = text("summary.out_of_time", language, seconds=f"{settings().task_time_limit_seconds:g}")
+        case Finished(Ending.EMPTY) if not stopped:
+            summary = text("summary.empty", language)
+        case _:
+            summary = text("summary.stopped", language)
+    return Status.FAILED, summary

@@ -1,0 +1,17 @@
+"""The tools that can be ticked for an agent."""
+
+from backend.accounts.tables import Person
+from backend.agents.tables import Agent
+from backend.conversations.workplace import Workplace
+from backend.loop.tools import Action, Tool
+from backend.toolbox.everyday import CURRENT_TIME, READ_MORE
+
+AgentTool = Tool[Workplace] | Action[Workplace]
+
+_OPTIONAL: list[AgentTool] = []
+TOOLBOX = {tool.name: tool for tool in _OPTIONAL}
+
+
+def tools_of(agent: Agent, person: Person) -> list[AgentTool]:
+    ticked = [tool for tool in TOOLBOX.values() if tool.name in agent.tools and (person.admin or not tool.admin_only)]
+    return [CURRENT_TIME, READ_MORE, *ticked]

@@ -1,0 +1,22 @@
+"""What each kind of job does. A handler ends its job in the transaction that stores the outcome."""
+
+from collections.abc import Awaitable, Callable
+
+from backend.chat_mode.replies import reply
+from backend.conversations.attachments import drop_if_unused
+from backend.conversations.titles import write_title
+from backend.core.jobs import JobKind, Lease
+from backend.modes.purge import purge
+from backend.task_mode.coordinator import coordinate
+from backend.task_mode.events import look
+from backend.task_mode.subtasks import do_subtask
+
+HANDLERS: dict[JobKind, Callable[[Lease], Awaitable[None]]] = {
+    JobKind.RUN: coordinate,
+    JobKind.SUBTASK: do_subtask,
+    JobKind.LOOK: look,
+    JobKind.REPLY: reply,
+    JobKind.TITLE: write_title,
+    JobKind.PURGE: purge,
+    JobKind.DROP_ATTACHMENT: drop_if_unused,
+}

@@ -1,0 +1,107 @@
+"""A Celery worker in a thread. Each of its pool threads hands one job to the process's event loop and waits."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import CancelledError
+from contextlib import asynccontextmanager, suppress
+from typing import Any, ClassVar
+
+from celery.worker import WorkController
+
+from backend.core import jobs
+from backend.core.background import cancel, running
+from backend.core.broker import celery, task_name
+from backend.core.database import transaction
+from backend.core.ids import new_id
+from backend.core.settings import settings
+from backend.worker.handlers import HANDLERS
+from backend.worker.timekeeper import Timekeeper
+
+log = logging.getLogger(__name__)
+
+JOBS_AT_ONCE = 2000
+LONGEST_BACK_OFF_SECONDS = 300
+
+
+class Worker:
+    current: ClassVar["Worker | None"] = None
+
+    def __init__(self) -> None:
+        self.id = new_id("wrk")
+        self.loop = asyncio.get_running_loop()
+        self.at_work: set[asyncio.Task[Any]] = set()
+
+    async def beat(self) -> None:
+        async with transaction() as db:
+            await jobs.beat(db, self.id, settings().lease_seconds)
+
+    async def keep_beating(self) -> None:
+        while True:
+            await asyncio.sleep(settings().lease_seconds / 4)
+            try:
+                await self.beat()
+            except Exception:
+                log.exception("The worker could not renew its lease")
+
+    async def do(self, kind: jobs.JobKind, subject_id: str) -> None:
+        if Worker.current is not self or not (task := asyncio.current_task()):
+            return
+        self.at_work.add(task)
+        task.add_done_callback(self.at_work.discard)
+        async with transaction() as db:
+            lease = await jobs.claim(db, kind, subject_id, self.id)
+        if not lease:
+            return
+        try:
+            await HANDLERS[kind](lease)
+        except jobs.LeaseLost:
+            log.debug("The %s job of %s is no longer this worker's", kind, subject_id)
+        except Exception:
+            log.exception("The %s job of %s failed", kind, subject_id)
+            await self._give_back(lease)
+
+    async def _give_back(self, lease: jobs.Lease) -> None:
+        """This must succeed, since nobody takes over the job of a worker that is alive."""
+        while True:
+            with suppress(Exception):
+                async with transaction() as db:
+                    await jobs.postpone(db, lease, min(2**lease.deaths / 2, LONGEST_BACK_OFF_SECONDS), died=True)
+                return
+            await asyncio.sleep(1)
+
+
+def _register(kind: jobs.JobKind) -> None:
+    def hand_over(subject_id: str) -> None:
+        if worker := Worker.current:
+            with suppress(CancelledError):
+                asyncio.run_coroutine_threadsafe(worker.do(kind, subject_id), worker.loop).result()
+
+    celery().task(name=task_name(kind), shared=False, lazy=False)(hand_over)
+
+
+@asynccontextmanager
+async def working() -> AsyncIterator[None]:
+    """Do jobs for as long as the block lasts. Leaving it gives them back at once, with rounds in flight unfinished."""
+    worker = Worker.current = Worker()
+    await worker.beat()
+    for kind in HANDLERS:
+        _register(kind)
+    controller = WorkController(
+        app=celery(),
+        pool_cls="threads",
+        concurrency=JOBS_AT_ONCE,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    )
+    threading.Thread(target=controller.start, name="celery", daemon=True).start()
+    try:
+        async with running(worker.keep_beating(), Timekeeper().run()):
+            yield
+    finally:
+        Worker.current = None
+        await cancel(list(worker.at_work))
+        async with transaction() as db:
+            await jobs.retire(db, worker.id)

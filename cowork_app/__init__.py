@@ -1,0 +1,1 @@
+"""The Reflex app and the `cowork` command."""

@@ -1,0 +1,21 @@
+"""The catalogue's texts on a page. The browser looks them up, in the language that it remembers."""
+
+from typing import Any
+
+import reflex as rx
+from reflex.vars import FunctionStringVar, StringVar, VarData
+
+from backend.core.texts import CATALOGUE
+
+_LOOK_UP = FunctionStringVar.create("t", _var_data=VarData(imports={"$/public/widgets/texts.js": ["t"]}))
+
+
+def t(key: str, **values: Any) -> StringVar[str]:
+    if key not in CATALOGUE:
+        raise KeyError(key)
+    return _LOOK_UP.call(key, values).to(str)
+
+
+def t_of(section: str, name: Any) -> StringVar[str]:
+    """The entry of a section that a var names, such as a status."""
+    return _LOOK_UP.call(rx.Var.create(f"{section}.") + name).to(str)

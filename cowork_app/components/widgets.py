@@ -1,0 +1,52 @@
+"""The components in `assets/widgets/`: what must happen in the browser, without a trip to the server."""
+
+from typing import Any
+
+import reflex as rx
+from reflex.vars import StringVar, VarData
+
+
+def _request(key: rx.Var[str], fields: rx.Var[dict[str, Any]]) -> tuple[rx.Var[str], rx.Var[dict[str, Any]]]:
+    return key, fields
+
+
+def _widget(file: str, name: str, *props: str, **events: Any) -> Any:
+    """Return its `create`. `events` gives each trigger's arguments."""
+    annotations = dict.fromkeys(props, rx.Var[Any]) | {event: rx.EventHandler[spec] for event, spec in events.items()}
+    namespace = {
+        "library": f"$/public/widgets/{file}.jsx",
+        "tag": name,
+        "__annotations__": annotations,
+        "__module__": __name__,
+    }
+    return type(rx.Component)(name, (rx.Component,), namespace).create
+
+
+shell = _widget("shell", "Shell", "me", "receipts", "notice", "hydrated")
+page_title = _widget("shell", "PageTitle", "text")
+language_switch = _widget("shell", "LanguageSwitch")
+form = _widget("form", "Form", "extra", "clears", "failure", on_request=_request)
+session_form = _widget("form", "SessionForm", "method", "path", "goto")
+dialog = _widget("dialog", "Dialog", "heading", "wide", on_close=rx.event.no_args_event_spec)
+dialog_button = _widget("dialog", "DialogButton", "trigger", "label", "heading", "wide")
+frame = _widget("panels", "Frame", "nav")
+drawer_button = _widget("panels", "DrawerButton")
+sidebar = _widget("panels", "Sidebar", "top")
+sidebar_toggle = _widget("panels", "SidebarToggle")
+markdown = _widget("markdown", "Markdown", "text")
+copy_button = _widget("small", "CopyButton", "text")
+time = _widget("small", "Time", "at")
+countdown = _widget("small", "Countdown", "due_at", "server_time")
+composer = _widget(
+    "composer", "Composer", "conversation_id", "agent", "heading", "limits", on_request=_request, on_choose=_request
+)
+
+# The address changes at once, while the state still holds the page before.
+SLUG: StringVar[str] = rx.Var(
+    '(routeParameters.slug ?? "")',
+    _var_data=VarData(imports={"react-router": ["useParams"]}, hooks={"const routeParameters = useParams();": None}),
+).to(str)
+PATH: StringVar[str] = rx.Var(
+    "routeLocation.pathname",
+    _var_data=VarData(imports={"react-router": ["useLocation"]}, hooks={"const routeLocation = useLocation();": None}),
+).to(str)

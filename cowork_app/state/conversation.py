@@ -1,0 +1,150 @@
+"""The open conversation, and what the person does in it."""
+
+from dataclasses import dataclass, replace
+
+import reflex as rx
+from pydantic import BaseModel
+
+from backend.agents.picker import AgentChoice, agent_choice
+from backend.conversations.cards import CardAnswer
+from backend.conversations.messages import Draft
+from backend.conversations.tables import Mode
+from backend.core import clock
+from backend.core.database import reading, transaction
+from backend.core.errors import NotFound
+from backend.core.strings import Name, Text
+from backend.core.texts import text
+from backend.modes import actions
+from backend.modes.actions import ConversationChange
+from backend.modes.status import Activity, ConversationView, read_status
+from backend.task_mode.sidebar import Sidebar, sidebar_of
+from cowork_app.state.frame import tab_of
+from cowork_app.state.messages import DraftState, read_recent, show_messages
+from cowork_app.state.session import action, asker, notify, request, show, slug_of
+from cowork_app.state.sidebar import OpenOutput, OutputState, show_sidebar
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What the page shows of a conversation, apart from its messages and sidebar."""
+
+    id: str = ""
+    missing: bool = False
+    own: bool = False
+    title: str = ""
+    mode: str = ""
+    model: str = ""
+    thinking: str = ""
+    activity: str = ""
+    due_at: float = 0  # by the server's clock, which the browser's may not agree with
+    can_start_now: bool = False
+    can_stop: bool = False
+
+
+class Addressed(BaseModel):
+    """An event names its conversation, since it may be handled after the tab has gone to another."""
+
+    conversation_id: Text
+
+
+class Sending(Addressed, Draft):
+    key: Name  # the browser sends a message again until it has a receipt
+    choices: ConversationChange | None = None  # a chat goes by what the composer shows
+
+
+class Changing(Addressed, ConversationChange):
+    pass
+
+
+class Answering(CardAnswer):
+    card_id: Text
+
+
+class ConversationState(rx.State):
+    heading: rx.Field[Heading] = rx.field(Heading())
+    agent: rx.Field[AgentChoice] = rx.field(AgentChoice())
+    server_time: rx.Field[float] = rx.field(0.0)
+
+    @action
+    async def load(self) -> None:
+        tab = tab_of(self)
+        tab.conversation_id = conversation_id = slug_of(self)  # before reading, so that no change falls in between
+        afresh = self.heading.id != conversation_id
+        async with reading() as db:
+            try:
+                status = await read_status(db, asker(), conversation_id)
+            except NotFound:
+                tab.conversation_id, self.heading = None, Heading(conversation_id, missing=True)
+                return
+            own = status.person_id == asker().id
+            sidebar = await sidebar_of(db, status.id, 0) if own and status.mode is Mode.TASK else Sidebar()
+            recent = await read_recent(db, status.id, status.message_count)
+            show(self, agent=await agent_choice(db, asker(), status.agent_id))
+        await show_messages(self, status.id, recent, afresh=afresh)
+        await show_sidebar(self, sidebar)
+        await show_heading(self, status, own=own)
+        if afresh:
+            show(await self.get_state(DraftState), text="")
+            show(await self.get_state(OutputState), output=OpenOutput())
+
+    @request
+    async def send(self, fields: Sending) -> None:
+        async with transaction() as db:
+            if fields.choices:
+                await actions.change_conversation(db, asker(), fields.conversation_id, fields.choices)
+            await actions.send_message(db, asker(), fields.conversation_id, fields, fields.key)
+
+    @action
+    async def go_on(self, conversation_id: Text) -> None:
+        async with transaction() as db:
+            await actions.send_message(
+                db, asker(), conversation_id, Draft(text=text("composer.go_on_message", asker().language))
+            )
+            await actions.start_now(db, asker(), conversation_id)
+
+    @request
+    async def change(self, fields: Changing) -> None:
+        async with transaction() as db:
+            await actions.change_conversation(db, asker(), fields.conversation_id, fields)
+
+    @action
+    async def start_now(self, conversation_id: Text) -> None:
+        async with transaction() as db:
+            await actions.start_now(db, asker(), conversation_id)
+
+    @action
+    async def stop(self, conversation_id: Text) -> None:
+        async with transaction() as db:
+            await actions.stop_work(db, asker(), conversation_id)
+        await notify(self, "sidebar.stopped")
+
+    @request
+    async def answer(self, fields: Answering) -> None:
+        async with transaction() as db:
+            await actions.answer_card(db, asker(), fields.card_id, fields)
+
+    @request
+    async def delete(self, fields: Addressed) -> str:
+        async with transaction() as db:
+            await actions.delete_conversation(db, asker(), fields.conversation_id)
+        return "/chat"
+
+
+async def show_heading(state: rx.State, status: ConversationView, *, own: bool) -> None:
+    heading = Heading(
+        status.id, own=own, title=status.title, mode=status.mode, model=status.model or "", thinking=status.thinking
+    )
+    if own:
+        due_at = status.due_at.timestamp() if status.due_at else 0
+        heading = replace(
+            heading,
+            activity=status.activity,
+            due_at=due_at,
+            can_start_now=status.can_start_now,
+            can_stop=status.can_stop,
+        )
+    page = await state.get_state(ConversationState)
+    if page.heading != heading or heading.due_at:
+        page.heading, page.server_time = heading, clock.now().timestamp()
+    if status.activity is not Activity.WORKING:
+        show(await state.get_state(DraftState), text="")

@@ -1,0 +1,71 @@
+"""What surrounds every signed-in page: the list of conversations, and the person's menu."""
+
+from dataclasses import dataclass
+
+import reflex as rx
+
+from backend.accounts.people import OwnChange, change_own
+from backend.core.database import reading, transaction
+from backend.core.texts import Language
+from backend.modes.status import Activity, ConversationView, recent_conversations
+from cowork_app.state.session import action, asker, cookie_of, show, show_me
+from cowork_app.state.tabs import LIST_PAGE, TABS, Tab
+
+_AT_WORK = (Activity.QUIET, Activity.NO_PLACE, Activity.WORKING)
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    mode: str
+    group: str  # `needs_you`, `working` or `rest`
+    status: str  # a key of the catalogue's `attention` section, or empty
+
+
+class FrameState(rx.State):
+    entries: rx.Field[list[Entry]] = rx.field(default_factory=list)
+    has_more: rx.Field[bool] = rx.field(False)
+    loaded: rx.Field[bool] = rx.field(False)
+
+    @action
+    async def load(self) -> None:
+        tab = tab_of(self)
+        tab.conversation_id = None
+        await show_me(self, asker())
+        await _read(self, tab)
+
+    @action
+    async def show_more(self) -> None:
+        tab = tab_of(self)
+        tab.list_length += LIST_PAGE
+        await _read(self, tab)
+
+    @action
+    async def set_language(self, language: Language) -> None:
+        async with transaction() as db:
+            await change_own(db, asker(), OwnChange(language=language))
+
+
+def tab_of(state: rx.State) -> Tab:
+    token = state.router.session.client_token
+    return TABS.setdefault(token, Tab(token, cookie_of(state), asker().id))
+
+
+async def _read(state: FrameState, tab: Tab) -> None:
+    async with reading() as db:
+        await show_list(state, tab, await recent_conversations(db, tab.person_id, tab.list_length + 1))
+
+
+async def show_list(state: rx.State, tab: Tab, recent: list[ConversationView]) -> None:
+    entries = [_entry(each) for each in recent[: tab.list_length]]
+    show(await state.get_state(FrameState), entries=entries, has_more=len(recent) > tab.list_length, loaded=True)
+
+
+def _entry(conversation: ConversationView) -> Entry:
+    group, status = "rest", ""
+    if conversation.attention:
+        group, status = "needs_you", conversation.attention
+    elif conversation.activity in _AT_WORK:
+        group, status = "working", conversation.activity
+    return Entry(conversation.id, conversation.title, conversation.mode, group, status)

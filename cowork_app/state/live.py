@@ -1,0 +1,158 @@
+"""Pushes each committed change into the state of the tabs that show it. A change is read once, for all of them."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+import reflex as rx
+
+from backend.accounts.sign_ins import signed_in_person
+from backend.core import events
+from backend.core.background import cancel, running
+from backend.core.database import reading
+from backend.core.errors import SignedOut
+from backend.core.events import Part
+from backend.modes.status import recent_conversations, status_of
+from backend.task_mode.sidebar import sidebar_of
+from cowork_app.state.conversation import ConversationState, Heading, show_heading
+from cowork_app.state.frame import show_list
+from cowork_app.state.messages import DraftState, read_recent, show_messages
+from cowork_app.state.session import Me, SessionState, forget, show, show_me
+from cowork_app.state.sidebar import show_sidebar
+from cowork_app.state.tabs import TABS, Tab
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 300
+LIST_PAUSE_SECONDS = 0.05  # the list is less urgent than the open conversation, and changes in bursts
+
+Write = Callable[[rx.State, Tab], Awaitable[None]]
+
+
+class Live:
+    def __init__(self, app: rx.App) -> None:
+        self.app = app
+        self.pending: dict[tuple[Callable[..., Any], str], dict[Any, Any]] = {}
+        self.pumps: set[asyncio.Task[None]] = set()
+
+    def hear(self, event: events.Event) -> None:
+        match event:
+            case events.Changed(person_id, conversation_id, part):
+                if self._showing(conversation_id):
+                    self._soon(self._push_conversation, conversation_id, {part: None})
+                if part is not Part.SIDEBAR and self._of(person_id):
+                    self._soon(self._push_list, person_id, {})
+            case events.Drafted(conversation_id, text) if self._showing(conversation_id):
+                self._soon(self._push_conversation, conversation_id, {events.Drafted: text})
+            case events.AccountChanged(person_id) if self._of(person_id):
+                self._soon(self._push_account, person_id, {})
+            case events.Missed():
+                for tab in list(TABS.values()):
+                    self.hear(events.AccountChanged(tab.person_id))
+                    for part in Part:
+                        self.hear(events.Changed(tab.person_id, tab.conversation_id or "", part))
+            case _:
+                pass
+
+    async def sweep(self) -> None:
+        """Forgets closed tabs, ends expired sign-ins, and keeps Reflex from dropping the state of an idle tab."""
+        while True:
+            await asyncio.sleep(SWEEP_SECONDS)
+            for token in [token for token in TABS if not self._connected(token)]:
+                del TABS[token]
+            for person_id in {tab.person_id for tab in TABS.values()}:
+                self.hear(events.AccountChanged(person_id))
+
+    def _soon(
+        self, push: Callable[[str, dict[Any, Any]], Awaitable[None]], subject: str, changes: dict[Any, Any]
+    ) -> None:
+        """One push at a time for a subject. What changes meanwhile is gathered for the next."""
+        key = push, subject
+        if key not in self.pending:
+            self.pumps.add(pump := asyncio.create_task(self._pump(push, subject)))
+            pump.add_done_callback(self.pumps.discard)
+        self.pending[key] = self.pending.get(key, {}) | changes | {"due": None}
+
+    async def _pump(self, push: Callable[[str, dict[Any, Any]], Awaitable[None]], subject: str) -> None:
+        key = push, subject
+        while changes := self.pending[key]:
+            self.pending[key] = {}
+            try:
+                await push(subject, changes)
+            except Exception:
+                log.exception("Could not push a change of %s", subject)
+        del self.pending[key]
+
+    async def _push_conversation(self, conversation_id: str, changes: dict[Any, Any]) -> None:
+        status = sidebar = recent = None
+        reads_status = Part.STATUS in changes or Part.MESSAGES in changes
+        async with reading() as db:
+            if Part.SIDEBAR in changes:
+                sidebar = await sidebar_of(db, conversation_id, 0)
+            if reads_status and (status := await status_of(db, conversation_id)) and Part.MESSAGES in changes:
+                recent = await read_recent(db, conversation_id, status.message_count)
+
+        async def write(state: rx.State, tab: Tab) -> None:
+            page = await state.get_state(ConversationState)
+            if not conversation_id == tab.conversation_id == page.heading.id:
+                return
+            if reads_status and not status:
+                page.heading = Heading(conversation_id, missing=True)
+            if events.Drafted in changes and page.heading.can_stop:
+                show(await state.get_state(DraftState), text=changes[events.Drafted])
+            if sidebar and page.heading.own:
+                await show_sidebar(state, sidebar)
+            if recent:
+                await show_messages(state, conversation_id, recent, afresh=False)
+            if status:
+                await show_heading(state, status, own=page.heading.own)
+
+        await self._write(self._showing(conversation_id), write)
+
+    async def _push_list(self, person_id: str, _changes: dict[Any, Any]) -> None:
+        await asyncio.sleep(LIST_PAUSE_SECONDS)
+        if tabs := self._of(person_id):
+            async with reading() as db:
+                recent = await recent_conversations(db, person_id, max(tab.list_length for tab in tabs) + 1)
+            await self._write(tabs, partial(show_list, recent=recent))
+
+    async def _push_account(self, person_id: str, _changes: dict[Any, Any]) -> None:
+        async def write(state: rx.State, tab: Tab) -> None:
+            try:
+                async with reading() as db:
+                    await show_me(state, await signed_in_person(db, tab.cookie))
+            except SignedOut:
+                TABS.pop(tab.token, None)
+                await forget(state)
+                (await state.get_state(SessionState)).me = Me(signed_out=True)
+
+        await self._write(self._of(person_id), write)
+
+    async def _write(self, tabs: Iterable[Tab], write: Write) -> None:
+        async def into(tab: Tab) -> None:
+            async with self.app.modify_state(rx.BaseStateToken(ident=tab.token, cls=rx.State)) as state:
+                if current := TABS.get(tab.token):
+                    await write(state, current)  # pyright: ignore[reportArgumentType]
+
+        await asyncio.gather(*map(into, tabs))
+
+    def _showing(self, conversation_id: str) -> list[Tab]:
+        return [tab for tab in TABS.values() if tab.conversation_id == conversation_id and self._connected(tab.token)]
+
+    def _of(self, person_id: str) -> list[Tab]:
+        return [tab for tab in TABS.values() if tab.person_id == person_id and self._connected(tab.token)]
+
+    def _connected(self, token: str) -> bool:
+        return bool(self.app.event_namespace and token in self.app.event_namespace.token_to_sid)
+
+
+@asynccontextmanager
+async def pushing(reflex_app: rx.App) -> AsyncIterator[None]:
+    live = Live(reflex_app)
+    with events.listening(live.hear):
+        async with running(live.sweep()):
+            yield
+    await cancel(list(live.pumps))

@@ -1,0 +1,67 @@
+"""A conversation that has no message yet: picking its agent, and starting it."""
+
+from typing import Annotated
+
+import reflex as rx
+from pydantic import StringConstraints
+
+from backend.agents.picker import AgentChoice, agent_choice, pickable_agents
+from backend.agents.starter import offer_all_models
+from backend.core.database import reading, transaction
+from backend.core.strings import Name, Text, clean, cleaned
+from backend.llm.models import model_names
+from backend.modes.actions import NewConversation, start_conversation
+from backend.modes.status import recent_conversations
+from backend.toolbox.catalogue import TOOLBOX
+from cowork_app.state.session import action, asker, request
+
+SHOWN_AGENTS = 6
+
+
+class Starting(NewConversation):
+    key: Name  # the browser sends it again until it has a receipt
+
+
+class NewConversationState(rx.State):
+    agents: rx.Field[list[AgentChoice]] = rx.field(default_factory=list)
+    agent: rx.Field[AgentChoice] = rx.field(AgentChoice())
+    searchable: rx.Field[bool] = rx.field(False)
+    has_models: rx.Field[bool] = rx.field(True)
+    loaded: rx.Field[bool] = rx.field(False)
+
+    @action
+    async def load(self) -> None:
+        """The agent named in the address comes first, or else the one used last."""
+        async with reading() as db:
+            agents = await pickable_agents(db, asker(), "", SHOWN_AGENTS + 1)
+            latest = [each.agent_id for each in await recent_conversations(db, asker().id, 1)]
+            wanted = clean(self.router.url.query_parameters.get("agent", "")) or next(iter(latest), "")
+            agent = await agent_choice(db, asker(), wanted)
+            self.has_models = bool(agents or await model_names(db))
+        self.agent = agent if agent.pickable else next(iter(agents), AgentChoice())
+        self.searchable, self.loaded = len(agents) > SHOWN_AGENTS, True
+        self.agents = (agents if not agents or self.agent in agents[:SHOWN_AGENTS] else [self.agent, *agents])[
+            :SHOWN_AGENTS
+        ]
+
+    @action
+    async def search(self, words: Annotated[str, StringConstraints(max_length=200), cleaned]) -> None:
+        async with reading() as db:
+            self.agents = await pickable_agents(db, asker(), words, SHOWN_AGENTS)
+
+    @action
+    async def pick(self, agent_id: Text) -> None:
+        async with reading() as db:
+            if (agent := await agent_choice(db, asker(), agent_id)).pickable:
+                self.agent = agent
+
+    @action
+    async def make_starter(self) -> rx.event.EventType[()]:
+        async with transaction() as db:
+            await offer_all_models(db, asker(), TOOLBOX)
+        return NewConversationState.load
+
+    @request
+    async def send(self, fields: Starting) -> str:
+        async with transaction() as db:
+            return f"/chat/{await start_conversation(db, asker(), fields, fields.key)}"

@@ -8,12 +8,16 @@ from contextlib import contextmanager
 
 import click
 from pydantic import ValidationError
+from sqlmodel import select
 
 from backend import lifetime
+from backend.accounts.links import add_reset_link, path_of
 from backend.accounts.people import NewPerson, store_person
+from backend.accounts.tables import Person
 from backend.core.database import transaction
 from backend.core.errors import BadField, Refusal
 from backend.core.settings import settings
+from backend.core.site import public_url
 from backend.core.texts import Language
 
 
@@ -63,6 +67,21 @@ def add_user(email: str, name: str, admin: bool, password_stdin: bool) -> None:
     with _plain_errors():
         asyncio.run(add(NewPerson(email=email, name=name, password=password, admin=admin)))
     click.echo(f"Added {email}.")
+
+
+@user.command("reset")
+@click.argument("email")
+def reset_user(email: str) -> None:
+    """Print a one-time link that sets a new password."""
+
+    async def make_link() -> str:
+        async with lifetime.database(), transaction() as db:
+            if not (person := (await db.exec(select(Person).where(Person.email == email.strip().lower()))).first()):
+                raise click.ClickException(f"Nobody has the email {email}.")
+            return (await public_url(db) or "http://127.0.0.1:3000") + path_of(add_reset_link(db, person))
+
+    with _plain_errors():
+        click.echo(asyncio.run(make_link()))
 
 
 @contextmanager

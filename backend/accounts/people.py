@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
-from sqlalchemy import ScalarSelect
-from sqlmodel import col, select
+from sqlalchemy import ColumnElement, ScalarSelect
+from sqlmodel import col, delete, select
 
 from backend.accounts.passwords import Password, hash_password
 from backend.accounts.projects import is_member
-from backend.accounts.sign_ins import end_sign_ins
-from backend.accounts.tables import Membership, Person
+from backend.accounts.sign_ins import Credentials, check_credentials, end_sign_ins, sign_in_id
+from backend.accounts.tables import Link, Membership, Person, SignIn
 from backend.core import events
 from backend.core.credits import Credits, to_credits, to_units
-from backend.core.database import Database, Transaction, embedded
-from backend.core.errors import Conflict, Forbidden, NotFound
+from backend.core.database import Database, Transaction, embedded, transaction
+from backend.core.errors import Conflict, Forbidden, NotFound, SignedOut
 from backend.core.site import lock_site
 from backend.core.strings import Name, Text, cleaned
+from backend.core.terms import contains
 from backend.core.texts import Language
 
 Email = Annotated[
@@ -55,6 +56,11 @@ class OwnChange(BaseModel):
     name: Name | None = None
     language: Language | None = None
     current_project_id: Text | None = None
+
+
+class PasswordChange(BaseModel):
+    current: Annotated[str, StringConstraints(max_length=1000)]
+    password: Password
 
 
 @dataclass(frozen=True)
@@ -131,8 +137,8 @@ async def change_person(db: Transaction, admin: Person, person_id: str, change: 
     if not await has_admin(db):
         raise Conflict("last_admin")
     if password_hash:
-        person.password_hash = password_hash
-    if password_hash or not person.active:
+        await set_password(db, person, password_hash)
+    if not person.active:
         await end_sign_ins(db, person.id)
     db.after_commit(events.publish, events.AccountChanged(person.id))
     return person
@@ -147,6 +153,29 @@ async def change_own(db: Transaction, person: Person, change: OwnChange) -> Pers
         person.current_project_id = change.current_project_id or None
     db.after_commit(events.publish, events.AccountChanged(person.id))
     return person
+
+
+async def change_password(person: Person, token: str, change: PasswordChange) -> None:
+    """Every other sign-in ends. Wrong guesses count towards the limit on signing in."""
+    try:
+        await check_credentials(Credentials(email=person.email, password=change.current), "password change")
+    except SignedOut:
+        raise Forbidden("wrong_current_password") from None
+    password_hash = await hash_password(change.password)
+    async with transaction() as db:
+        await set_password(db, await access_person(db, person.id), password_hash, keep=await sign_in_id(db, token))
+
+
+async def set_password(db: Transaction, person: Person, password_hash: str, keep: str = "") -> None:
+    """Whatever was got with the old password ends, apart from the sign-in `keep`."""
+    person.password_hash = password_hash
+    await db.exec(delete(Link).where(col(Link.person_id) == person.id))
+    await end_sign_ins(db, person.id, col(SignIn.id) != keep)
+
+
+async def find_people(db: Database, words: str, limit: int, *conditions: ColumnElement[bool]) -> list[Person]:
+    matching = contains(Person.name, words) | contains(Person.email, words)
+    return list(await db.exec(select(Person).where(matching, *conditions).order_by(Person.id).limit(limit)))
 
 
 async def has_admin(db: Database) -> bool:

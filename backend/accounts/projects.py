@@ -1,11 +1,21 @@
 """Projects and their members."""
 
+from dataclasses import dataclass
+
 from sqlmodel import col, delete, select, update
 from sqlmodel.sql.expression import SelectOfScalar
 
 from backend.accounts.tables import Membership, Person, Project
 from backend.core.database import Database, Transaction, upsert
 from backend.core.errors import Forbidden, NotFound
+
+
+@dataclass(frozen=True)
+class ProjectView:
+    id: str
+    name: str
+    member: bool
+    manager: bool
 
 
 def projects_of(person_id: object) -> SelectOfScalar[str]:
@@ -32,6 +42,23 @@ async def access_project(db: Database, person: Person, project_id: str) -> Proje
 
 def may_manage(person: Person, project: Project) -> bool:
     return person.admin or person.id == project.maker_id
+
+
+async def list_projects(db: Database, person: Person) -> list[ProjectView]:
+    """The person's own. A super admin sees them all."""
+    query = select(Project).where(*([] if person.admin else [col(Project.id).in_(projects_of(person.id))]))
+    mine = set(await db.exec(projects_of(person.id)))
+    return [
+        ProjectView(each.id, each.name, each.id in mine, may_manage(person, each))
+        for each in await db.exec(query.order_by(Project.id))
+    ]
+
+
+async def members_of(db: Database, person: Person, project_id: str) -> list[Person]:
+    await access_project(db, person, project_id)
+    return list(
+        await db.exec(select(Person).join(Membership).where(Membership.project_id == project_id).order_by(Person.id))
+    )
 
 
 async def add_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:

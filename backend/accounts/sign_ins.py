@@ -1,6 +1,7 @@
 """Signing in and out. A browser's cookie and an API token are both rows that can be ended."""
 
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -11,7 +12,7 @@ from backend.accounts.passwords import matches
 from backend.accounts.tables import Person, SignIn, SignInAttempt, SignInKind
 from backend.core import clock, events
 from backend.core.database import Database, Transaction, transaction
-from backend.core.errors import SignedOut, TooMany
+from backend.core.errors import NotFound, SignedOut, TooMany
 from backend.core.secrets import fingerprint, new_token
 from backend.core.strings import cleaned
 
@@ -34,6 +35,13 @@ _SIGNED_IN = (
 class Credentials(BaseModel):
     email: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=254), cleaned]
     password: Annotated[str, StringConstraints(max_length=1000)]
+
+
+@dataclass(frozen=True)
+class TokenView:
+    id: str
+    name: str  # empty for one from `POST /login`
+    created_at: datetime
 
 
 async def check_credentials(credentials: Credentials, address: str) -> Person:
@@ -70,6 +78,21 @@ async def signed_in_person(db: Database, token: str | None) -> Person:
 async def end_sign_ins(db: Transaction, person_id: str, *which: sa.ColumnElement[bool]) -> None:
     await db.exec(delete(SignIn).where(col(SignIn.person_id) == person_id, *which))
     db.after_commit(events.publish, events.AccountChanged(person_id))
+
+
+async def sign_in_id(db: Database, token: str) -> str:
+    return (await db.exec(select(SignIn.id).where(SignIn.fingerprint == fingerprint(token)))).one()
+
+
+async def api_tokens(db: Database, person: Person) -> list[TokenView]:
+    query = select(SignIn).where(SignIn.person_id == person.id, SignIn.kind == SignInKind.API).order_by(SignIn.id)
+    return [TokenView(each.id, each.name, each.created_at) for each in await db.exec(query)]
+
+
+async def revoke(db: Transaction, person: Person, token_id: str) -> None:
+    if token_id not in [each.id for each in await api_tokens(db, person)]:
+        raise NotFound
+    await end_sign_ins(db, person.id, col(SignIn.id) == token_id)
 
 
 async def sign_out(db: Transaction, person: Person, token: str) -> None:

@@ -45,6 +45,15 @@ class SignInAttempt(SQLModel, table=True):
     at: datetime = creation_time()
 
 
+class Link(SQLModel, table=True):
+    """It can be used once. With a person it sets their password, and without one it is an invitation."""
+
+    id: str = identifier("lnk")
+    person_id: str | None = reference("person", default=None)
+    note: str = ""
+    expires_at: datetime
+
+
 class Project(SQLModel, table=True):
     id: str = identifier("prj")
     name: str

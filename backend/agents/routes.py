@@ -1,7 +1,13 @@
 """Which model and key an agent works with."""
 
+from sqlmodel import select
+
+from backend.accounts.people import require_admin
+from backend.accounts.tables import Person
 from backend.agents.tables import Agent
-from backend.core.database import Database
+from backend.core.database import Database, Transaction
+from backend.core.errors import Conflict, NotFound
+from backend.core.site import lock_site
 from backend.llm.rounds import Route, Thinking
 from backend.llm.tables import Model, ModelKey
 
@@ -10,5 +16,22 @@ async def route_for(db: Database, agent: Agent, model_id: str | None, thinking: 
     """The wanted model while the agent offers it, and otherwise its default."""
     offered = model_id if model_id and model_id in agent.allowed_model_ids else agent.default_model_id
     model = await db.get_one(Model, offered)
-    key_id = agent.keys.get(model.provider)
-    return Route(model, await db.get(ModelKey, key_id) if key_id else None, thinking)
+    key = await db.get(ModelKey, key_id) if (key_id := agent.keys.get(model.provider)) else None
+    return Route(model, key if key and key.sealed_key else None, thinking)
+
+
+async def remove_model(db: Transaction, admin: Person, model_id: str) -> None:
+    """An agent whose default it is goes on with another that it offers, or failing that the site's first."""
+    require_admin(admin)
+    await lock_site(db)
+    if not (model := await db.get(Model, model_id)):
+        raise NotFound
+    others = (await db.exec(select(Model.id).where(Model.id != model_id).order_by(Model.id))).all()
+    for agent in await db.exec(select(Agent)):
+        if model_id in agent.allowed_model_ids:
+            if not others:
+                raise Conflict("last_model")
+            agent.allowed_model_ids = [each for each in agent.allowed_model_ids if each in others] or [others[0]]
+            if agent.default_model_id == model_id:
+                agent.default_model_id = agent.allowed_model_ids[0]
+    await db.delete(model)

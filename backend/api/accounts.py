@@ -1,12 +1,11 @@
 """People and projects."""
 
-from dataclasses import dataclass
-
 from fastapi import APIRouter
 from pydantic import BaseModel
 
 from backend.accounts import people, projects
 from backend.accounts.people import NewPerson, OwnChange, PersonChange, PersonView, view_person
+from backend.accounts.projects import ProjectView
 from backend.api.dependencies import Caller, Writing
 from backend.core.strings import Name
 
@@ -15,12 +14,6 @@ router = APIRouter(tags=["people"])
 
 class NewProject(BaseModel):
     name: Name
-
-
-@dataclass(frozen=True)
-class ProjectView:
-    id: str
-    name: str
 
 
 @router.get("/me")
@@ -46,7 +39,7 @@ async def change_person(person: Caller, user_id: str, change: PersonChange, db: 
 @router.post("/projects", status_code=201)
 async def create_project(person: Caller, fields: NewProject, db: Writing) -> ProjectView:
     project = projects.create_project(db, person, fields.name)
-    return ProjectView(project.id, project.name)
+    return ProjectView(project.id, project.name, member=True, manager=True)
 
 
 @router.put("/projects/{project_id}/members/{user_id}", status_code=204)

@@ -7,7 +7,7 @@ from backend.agents.agents import AgentChange, AgentView, NewAgent, view_agent
 from backend.api.dependencies import Caller, Paging, Reading, Writing
 from backend.core.paging import Page
 from backend.llm.models import model_names
-from backend.sharing import grants
+from backend.sharing import grants, trash
 from backend.sharing.grants import GrantList
 from backend.sharing.tables import ItemKind
 from backend.toolbox.catalogue import TOOLBOX
@@ -37,7 +37,7 @@ async def change_agent(person: Caller, agent_id: str, change: AgentChange, db: W
 
 @router.delete("/agents/{agent_id}", status_code=204)
 async def trash_agent(person: Caller, agent_id: str, db: Writing) -> None:
-    await grants.trash_item(db, person, agent_id, ItemKind.AGENT)
+    await trash.trash_item(db, person, agent_id, ItemKind.AGENT)
 
 
 @router.get("/permissions/{item_id}")

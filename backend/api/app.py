@@ -5,15 +5,18 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from backend.api import accounts, agents, attachments, conversations, models, sessions
+from backend.api import accounts, agents, attachments, conversations, documents, models, push, sessions, usage
 from backend.api.dependencies import Reading
 from backend.core.errors import BadField, Refusal, SignedOut
+from backend.core.secrets import site_mark
 from backend.core.texts import Language
 
 PREFIX = "/api/v1"
 MAX_BODY_BYTES = 32 * 2**20  # the longest document, with every character escaped
 
-ROUTERS: list[APIRouter] = [each.router for each in (sessions, accounts, models, agents, attachments, conversations)]
+ROUTERS: list[APIRouter] = [
+    each.router for each in (sessions, accounts, models, agents, attachments, conversations, documents, push, usage)
+]
 
 
 def create_api() -> FastAPI:
@@ -36,7 +39,7 @@ def create_api() -> FastAPI:
 
 async def _health(db: Reading) -> dict[str, str]:
     await db.run(sa.select(1))
-    return {"status": "ok"}
+    return {"status": "ok", "site": site_mark()}
 
 
 async def _refuse(request: Request, refusal: Refusal) -> JSONResponse:

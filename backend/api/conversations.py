@@ -12,8 +12,8 @@ from backend.accounts.sign_ins import signed_in_person
 from backend.api.dependencies import Caller, IdempotencyKey, Paging, Reading, Token, Writing
 from backend.conversations import messages
 from backend.conversations.access import access_conversation
-from backend.conversations.cards import CardAnswer
-from backend.conversations.messages import CardView, Draft, MessageView
+from backend.conversations.cards import CardAnswer, CardView, view_card
+from backend.conversations.messages import Draft, MessageView
 from backend.core import events
 from backend.core.database import reading
 from backend.core.errors import Refusal
@@ -90,8 +90,7 @@ async def sidebar(person: Caller, conversation_id: str, db: Reading) -> Sidebar:
 
 @router.post("/approvals/{approval_id}")
 async def answer_card(person: Caller, approval_id: str, answer: CardAnswer, db: Writing) -> CardView:
-    card = await actions.answer_card(db, person, approval_id, answer)
-    return CardView(card.id, card.tool, card.arguments, card.status)
+    return view_card(await actions.answer_card(db, person, approval_id, answer))
 
 
 async def _changes(person: Caller, conversation_id: str) -> AsyncIterator[asyncio.Queue[Part | None]]:

@@ -1,22 +1,14 @@
 """Models, keys and what they were used for."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from backend.api.dependencies import Caller, Paging, Reading, Writing
-from backend.core.paging import Page, Window
-from backend.core.strings import Text
-from backend.credits.usage import UsageView, list_usage
+from backend.core.paging import Page
 from backend.llm import keys, models
 from backend.llm.keys import KeyView, NewKey
 from backend.llm.models import ModelView, NewModel
 
 router = APIRouter(tags=["models"])
-
-
-class UsageQuery(Window):
-    conversation_id: Text | None = None
 
 
 @router.post("/models", status_code=201)
@@ -40,6 +32,6 @@ async def list_keys(person: Caller, window: Paging, db: Reading) -> Page[KeyView
     return await keys.list_keys(db, person, window)
 
 
-@router.get("/usage")
-async def read_usage(person: Caller, query: Annotated[UsageQuery, Query()], db: Reading) -> Page[UsageView]:
-    return await list_usage(db, person, query.conversation_id, query)
+@router.delete("/keys/{key_id}", status_code=204)
+async def delete_key(person: Caller, key_id: str, db: Writing) -> None:
+    await keys.delete_key(db, person, key_id)

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Depends, Request, Response
+from pydantic import BaseModel
 
+from backend.accounts import links
 from backend.accounts.first_admin import make_first_admin
-from backend.accounts.people import Account
+from backend.accounts.passwords import Password
+from backend.accounts.people import Account, Email
 from backend.accounts.sign_ins import BROWSER_LIFE, COOKIE, Credentials, check_credentials, sign_in, sign_out
 from backend.accounts.tables import Person, SignInKind
 from backend.api.dependencies import Caller, Token, Writing, require_own_origin
+from backend.connectors.reset_mail import require_reset_mail
 from backend.core.database import Transaction
 from backend.core.strings import Text
 
@@ -22,6 +26,15 @@ class NewToken:
 
 class AccountByLink(Account):
     token: Text
+
+
+class PasswordByLink(BaseModel):
+    token: Text
+    password: Password
+
+
+class Forgotten(BaseModel):
+    email: Email
 
 
 @router.post("/login")
@@ -45,6 +58,22 @@ async def close_session(person: Caller, token: Token, response: Response, db: Wr
 async def set_up(account: AccountByLink, request: Request, response: Response, db: Writing) -> None:
     person = await make_first_admin(db, account.token, account)
     _set_cookie(db, person, request, response)
+
+
+@router.post("/join", status_code=204)
+async def join(account: AccountByLink, request: Request, response: Response, db: Writing) -> None:
+    _set_cookie(db, await links.join(db, account.token, account), request, response)
+
+
+@router.post("/password-links", status_code=204)
+async def ask_for_password_link(asking: Forgotten, db: Writing) -> None:
+    await require_reset_mail(db)
+    await links.ask_for_reset(db, asking.email)
+
+
+@router.post("/password", status_code=204)
+async def reset_password(reset: PasswordByLink, request: Request, response: Response, db: Writing) -> None:
+    _set_cookie(db, await links.reset_password(db, reset.token, reset.password), request, response)
 
 
 async def _check(credentials: Credentials, request: Request) -> Person:

@@ -23,7 +23,9 @@ async def history(db: Database, turn: Turn) -> list[Json]:
 
     shown: list[Json] = []
     room = EARLIER_CHARACTERS
-    for message in reversed(sorted((each for each in stored if each.kind is MessageKind.TEXT), key=is_new)):
+    for message in sorted(
+        (each for each in reversed(stored) if each.kind is MessageKind.TEXT), key=is_new, reverse=True
+    ):
         content = await _content(message, [attachments[each] for each in message.attachment_ids])
         if not is_new(message) and (room := room - len(content)) < 0:
             break

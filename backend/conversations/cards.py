@@ -1,7 +1,8 @@
 """Cards: a call that waits for the person's approval."""
 
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
 
@@ -23,6 +24,21 @@ class Decision(StrEnum):
 class CardAnswer(BaseModel):
     decision: Decision
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), cleaned] = ""
+
+
+@dataclass(frozen=True)
+class CardView:
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    status: CardStatus
+    note: str
+    goal_dropped: bool
+    written_since: bool
+
+
+def view_card(card: Card) -> CardView:
+    return CardView(card.id, card.tool, card.arguments, card.status, card.note, card.goal_dropped, card.written_since)
 
 
 def add_card(db: Transaction, conversation: Conversation, work_id: str, call: NeedsCard) -> Card:

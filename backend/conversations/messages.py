@@ -11,7 +11,8 @@ from sqlmodel import col, select
 from backend.accounts.tables import Person
 from backend.conversations.access import access_conversation, announce
 from backend.conversations.attachments import attachments_of, use_attachments
-from backend.conversations.tables import Card, CardStatus, Conversation, Message, MessageKind, Role
+from backend.conversations.cards import CardView, view_card
+from backend.conversations.tables import Card, Conversation, Message, MessageKind, Role
 from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput
 from backend.core.events import Part
@@ -20,6 +21,7 @@ from backend.core.strings import Text
 
 MAX_CHARACTERS = 100_000
 MAX_ATTACHMENTS = 20
+_SHOWN_AS_STORED = ("id", "number", "at", "role", "kind", "text", "model", "set_aside")
 
 
 class Draft(BaseModel):
@@ -31,14 +33,6 @@ class Draft(BaseModel):
 class AttachmentView:
     id: str
     name: str
-
-
-@dataclass(frozen=True)
-class CardView:
-    id: str
-    tool: str
-    arguments: dict[str, Any]
-    status: CardStatus
 
 
 @dataclass(frozen=True)
@@ -115,14 +109,9 @@ async def view_messages(db: Database, messages: Sequence[Message]) -> list[Messa
     attachments, cards = await attachments_of(db, messages), await cards_of(db, messages)
     return [
         MessageView(
-            **{
-                name: getattr(message, name)
-                for name in ("id", "number", "at", "role", "kind", "text", "model", "set_aside")
-            },
+            **{name: getattr(message, name) for name in _SHOWN_AS_STORED},
             attachments=[AttachmentView(each, attachments[each].name) for each in message.attachment_ids],
-            approval=CardView(card.id, card.tool, card.arguments, card.status)
-            if (card := cards.get(message.card_id))
-            else None,
+            approval=view_card(card) if (card := cards.get(message.card_id)) else None,
         )
         for message in messages
     ]

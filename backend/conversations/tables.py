@@ -116,5 +116,8 @@ class Card(SQLModel, table=True):
     tool: str
     arguments: dict[str, Any] = json_value()
     status: CardStatus = choice(CardStatus, default=CardStatus.PENDING)
-    note: str = ""
+    note: str = ""  # given with a rejection
+    # Reasons to think twice. The card can still be answered.
+    goal_dropped: bool = False
+    written_since: bool = False
     expires_at: datetime

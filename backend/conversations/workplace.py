@@ -35,4 +35,4 @@ class Workplace:
 
 
 def payer_for(conversation: Conversation, agent: Agent, purpose: Purpose) -> Payer:
-    return Payer(conversation.person_id, conversation.id, agent.item.project_id, purpose)
+    return Payer(conversation.person_id, conversation.id, agent.item.project_id or "", purpose)

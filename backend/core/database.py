@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 import sqlalchemy as sa
+from sqlalchemy import event
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from sqlmodel import SQLModel
@@ -25,7 +26,7 @@ _JSON: dict[str, Any] = {
 class Database(AsyncSession):
     """A session that may only be able to read."""
 
-    async def run(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[Any]:
+    async def run(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
         """Run a Core statement, without the ORM's flush and bookkeeping."""
         return await (await self.connection()).execute(statement, parameters)
 
@@ -73,7 +74,7 @@ def writer() -> AsyncEngine:
         return create_async_engine(address.difference_update_query(["sslmode"]), pool_size=15, max_overflow=0, **_JSON)
     engine = _sqlite(1, "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON")
     # A transaction that reads and then writes would otherwise fail at once if another process wrote in between.
-    sa.event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
     return engine
 
 
@@ -92,7 +93,7 @@ def _sqlite(connections: int, *pragmas: str) -> AsyncEngine:
         **_JSON,
     )
 
-    @sa.event.listens_for(engine.sync_engine, "connect")
+    @event.listens_for(engine.sync_engine, "connect")
     def _prepare(connection: Any, _record: object) -> None:
         for pragma in pragmas:
             connection.cursor().execute(f"PRAGMA {pragma}")

@@ -23,6 +23,7 @@ class JobKind(StrEnum):
     REPLY = "reply"
     TITLE = "title"
     PUSH = "push"
+    RESET_MAIL = "reset_mail"
     PURGE = "purge"
     DROP_ATTACHMENT = "drop_attachment"
 

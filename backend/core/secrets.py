@@ -31,6 +31,11 @@ def derive(purpose: str) -> bytes:
     return hmac.digest(_site_key(), purpose.encode(), "sha256")
 
 
+def site_mark() -> str:
+    """Tells this site from another, and gives nothing away."""
+    return derive("site mark").hex()[:16]
+
+
 def new_token() -> str:
     return secrets.token_urlsafe(32)
 

@@ -4,6 +4,8 @@ import itertools
 import re
 import unicodedata
 
+import sqlalchemy as sa
+
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _RUNS = re.compile(rf"([{_IDEOGRAPHS}]+)|([^\W_{_IDEOGRAPHS}]+)")
 STEM_LENGTH = 5
@@ -18,3 +20,8 @@ def terms_of(text: str) -> set[str]:
         else:
             terms.update([first + second for first, second in itertools.pairwise(characters)] or [characters])
     return terms
+
+
+def contains(column: object, words: str) -> sa.ColumnElement[bool]:
+    """For short lists of names, which need no index."""
+    return sa.func.lower(column).contains(words.strip().lower(), autoescape=True)

@@ -1,8 +1,9 @@
 """Charging rounds, and reading what has been spent."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, timedelta
 from functools import cache
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import col, select
@@ -10,13 +11,15 @@ from sqlmodel import col, select
 from backend.accounts.tables import Person
 from backend.core import clock
 from backend.core.columns import table_of
-from backend.core.database import Database, Transaction, embedded, upsert
+from backend.core.database import Database, Transaction, upsert
 from backend.core.ids import new_id
 from backend.core.settings import settings
-from backend.credits.tables import Counter, Purpose, Usage
+from backend.credits.tables import ConversationSpending, DailyUsage, Purpose, Usage
 
-EVER = "ever"
 _RECORD = sa.insert(table_of(Usage))
+_SPENT_SINCE = sa.select(
+    *(sa.func.sum(DailyUsage.units).filter(col(DailyUsage.day) >= sa.bindparam(start)) for start in ("week", "month"))
+).where(col(DailyUsage.person_id) == sa.bindparam("person"), col(DailyUsage.day) >= sa.bindparam("earlier"))
 
 
 @dataclass(frozen=True)
@@ -25,48 +28,44 @@ class Payer:
 
     person_id: str
     conversation_id: str
-    project_id: str | None
+    project_id: str
     purpose: Purpose
 
 
 @dataclass(frozen=True)
 class Cost:
     model: str
-    key_id: str | None
+    key_id: str
     units: int
     input_tokens: int
     output_tokens: int
 
 
+def today() -> date:
+    return clock.now().astimezone(settings().time_zone).date()
+
+
 async def charge(db: Transaction, payer: Payer, cost: Cost) -> None:
-    now = clock.now()
-    await db.run(_RECORD, {"id": new_id("use"), "at": now, **vars(payer), **vars(cost)})
+    values = vars(payer) | vars(cost)
+    await db.run(_RECORD, values | {"id": new_id("use"), "at": clock.now()})
+    conversation_id = values.pop("conversation_id")
+    await db.run(_add_to(DailyUsage), values | {"day": today(), "rounds": 1})
     if cost.units:
-        counters = [*((payer.person_id, period) for period in _periods(now)), (payer.conversation_id, EVER)]
-        rows = [{"owner_id": owner, "period": period, "units": cost.units} for owner, period in counters]
-        await db.run(_raise_counters(embedded()), rows)
+        await db.run(_add_to(ConversationSpending), {"conversation_id": conversation_id, "units": cost.units})
 
 
 @cache
-def _raise_counters(_embedded: bool) -> sa.Executable:
-    statement = upsert(Counter)
-    total = table_of(Counter).c.units + statement.excluded.units
-    return statement.on_conflict_do_update(index_elements=["owner_id", "period"], set_={"units": total})
-
-
-def _periods(now: datetime) -> tuple[str, str]:
-    """The week, which starts on Monday, and the month, in the site's time zone."""
-    local = now.astimezone(settings().time_zone)
-    return f"{local:%G-W%V}", f"{local:%Y-%m}"
+def _add_to(counter: Any) -> sa.Executable:
+    table, statement = table_of(counter), upsert(counter)
+    totals = {each.name: each + statement.excluded[each.name] for each in table.c if not each.primary_key}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=totals)
 
 
 async def spent_this_week_and_month(db: Database, person_id: str) -> tuple[int, int]:
-    week, month = _periods(clock.now())
-    query = select(Counter.period, Counter.units).where(
-        Counter.owner_id == person_id, col(Counter.period).in_([week, month])
-    )
-    spent = dict((await db.exec(query)).all())
-    return spent.get(week, 0), spent.get(month, 0)
+    day = today()
+    starts = {"week": day - timedelta(days=day.weekday()), "month": day.replace(day=1)}
+    week, month = (await db.run(_SPENT_SINCE, starts | {"person": person_id, "earlier": min(starts.values())})).one()
+    return int(week or 0), int(month or 0)
 
 
 async def has_credits(db: Database, person: Person) -> bool:
@@ -77,5 +76,5 @@ async def has_credits(db: Database, person: Person) -> bool:
 
 
 async def spent_in_conversation(db: Database, conversation_id: str) -> int:
-    query = select(Counter.units).where(Counter.owner_id == conversation_id, Counter.period == EVER)
+    query = select(ConversationSpending.units).where(ConversationSpending.conversation_id == conversation_id)
     return (await db.exec(query)).first() or 0

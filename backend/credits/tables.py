@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 
 from sqlmodel import Field, Index, SQLModel
@@ -22,18 +22,30 @@ class Usage(SQLModel, table=True):
     at: datetime = creation_time()
     person_id: str
     conversation_id: str = Field(index=True)
-    project_id: str | None
+    project_id: str  # empty: a private agent's
     purpose: Purpose = choice(Purpose)
     model: str
-    key_id: str | None  # None: paid with credits
+    key_id: str  # empty: paid with credits
     units: int = big_integer()
     input_tokens: int
     output_tokens: int
 
 
-class Counter(SQLModel, table=True):
-    """Credits spent by a person in a week or a month, or in a conversation ever."""
+class DailyUsage(SQLModel, table=True):
+    """The rounds of one day in the site's time zone, added up. Allowances and charts read only these."""
 
-    owner_id: str = Field(primary_key=True)
-    period: str = Field(primary_key=True)
+    person_id: str = Field(primary_key=True)
+    day: date = Field(primary_key=True, index=True)
+    project_id: str = Field(primary_key=True)
+    purpose: Purpose = choice(Purpose, primary_key=True)
+    model: str = Field(primary_key=True)
+    key_id: str = Field(primary_key=True)
+    rounds: int
+    units: int = big_integer()
+    input_tokens: int = big_integer()
+    output_tokens: int = big_integer()
+
+
+class ConversationSpending(SQLModel, table=True):
+    conversation_id: str = Field(primary_key=True)
     units: int = big_integer()

@@ -40,11 +40,16 @@ def add_key(db: Transaction, person: Person, fields: NewKey) -> ModelKey:
 
 async def access_key(db: Database, person: Person, key_id: str) -> ModelKey:
     key = await db.get(ModelKey, key_id)
-    if not key or key.owner_id != person.id:
+    if not key or not key.sealed_key or key.owner_id != person.id:
         raise NotFound("key_not_found")
     return key
 
 
+async def delete_key(db: Transaction, person: Person, key_id: str) -> None:
+    """The secret goes. The row stays, so that its owner still sees what it paid for."""
+    (await access_key(db, person, key_id)).sealed_key = ""
+
+
 async def list_keys(db: Database, person: Person, window: Window) -> Page[KeyView]:
-    query = select(ModelKey).where(ModelKey.owner_id == person.id)
+    query = select(ModelKey).where(ModelKey.owner_id == person.id, ModelKey.sealed_key != "")
     return (await page_by_id(db, query, ModelKey.id, window)).map(view_key)

@@ -20,7 +20,7 @@ _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 def mend_completion(body: Any) -> Any:
     """Give each field of an OpenAI-style body its proper type. A body with no choices is left to fail."""
     if not isinstance(body, dict) or not isinstance(body.get("choices"), list):
-        raise ValueError("not a completion")  # noqa: TRY004
+        raise ValueError("not a completion")
     choices = [_object(choice) for choice in body["choices"][:1]]
     usage = _object(body.get("usage"))
     counts = {name: token_count(usage.get(name)) for name in ("prompt_tokens", "completion_tokens", "total_tokens")}

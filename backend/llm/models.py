@@ -11,7 +11,7 @@ from backend.accounts.people import require_admin
 from backend.accounts.tables import Person
 from backend.core.credits import Credits, to_credits, to_units
 from backend.core.database import Database, Transaction
-from backend.core.errors import BadInput, Conflict
+from backend.core.errors import BadInput, Conflict, NotFound
 from backend.core.paging import Page, Window, page_by_id
 from backend.core.secrets import seal
 from backend.core.site import lock_site
@@ -116,10 +116,21 @@ async def probe(model: Model) -> None:
 
 
 async def store_model(db: Transaction, model: Model) -> Model:
+    """Add a drafted model, or replace the one with its id."""
     await lock_site(db)
-    if await model_named(db, model.name):
+    if (namesake := await model_named(db, model.name)) and namesake.id != model.id:
         raise Conflict("model_name_taken", name=model.name)
-    db.add(model)
+    return await db.merge(model)
+
+
+async def redraft_model(db: Database, person: Person, model_id: str, fields: NewModel) -> Model:
+    """With no key given, the stored one stays, unless it would go to another address."""
+    model = await draft_model(person, fields)
+    if not (stored := await db.get(Model, model_id)):
+        raise NotFound
+    model.id = stored.id
+    if not model.sealed_key and (model.provider, model.api_base) == (stored.provider, stored.api_base):
+        model.sealed_key = stored.sealed_key
     return model
 
 

@@ -35,7 +35,7 @@ def cost_of(litellm: Any, route: Route, request: Request, reply: Reply, usage: A
             model=model.litellm_model, prompt_tokens=tokens_in, completion_tokens=tokens_out, usage_object=usage
         )
         units = max(0, to_units(sum(map(Decimal, dollars)) / DOLLARS_PER_CREDIT))
-    return Cost(model.name, route.key.id if route.key else None, units, tokens_in, tokens_out)
+    return Cost(model.name, route.key.id if route.key else "", units, tokens_in, tokens_out)
 
 
 def _estimate(value: object) -> int:

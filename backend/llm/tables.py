@@ -23,4 +23,4 @@ class ModelKey(SQLModel, table=True):
     owner_id: str = reference("person", index=True)
     name: str
     provider: str
-    sealed_key: str
+    sealed_key: str  # empty once it is deleted

@@ -1,7 +1,7 @@
 """A transcript is append-only rows. Everything that the loop knows is read from them."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import orjson
@@ -147,7 +147,7 @@ def stored(reply: Reply) -> Json:
 
 
 def _reply_from(body: Json) -> Reply:
-    return Reply(**body | {"calls": tuple(Call(**call) for call in body["calls"])})
+    return replace(Reply(**body), calls=tuple(Call(**call) for call in body["calls"]))
 
 
 def _sent_back(reply: Reply, *, with_state: bool) -> Json:

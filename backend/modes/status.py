@@ -16,8 +16,7 @@ from backend.core.credits import to_credits
 from backend.core.database import Database
 from backend.core.errors import NotFound
 from backend.core.paging import Page, Window
-from backend.credits.ledger import EVER
-from backend.credits.tables import Counter
+from backend.credits.tables import ConversationSpending
 from backend.llm.rounds import Thinking
 from backend.llm.tables import Model
 from backend.task_mode.tables import Closing, Goal, GoalStatus, Pause, Task
@@ -63,8 +62,8 @@ _STATUS = (
         ],
         *_task["due_at", "working", "waiting_since", "unfinished_subtasks", "open_cards", "paused", "closing"],
         sa.select(col(Model.name)).where(col(Model.id) == _conversation.model_id).label("model"),
-        sa.select(col(Counter.units))
-        .where(col(Counter.owner_id) == _conversation.id, col(Counter.period) == EVER)
+        sa.select(col(ConversationSpending.units))
+        .where(col(ConversationSpending.conversation_id) == _conversation.id)
         .label("units"),
         sa.exists()
         .where(col(Goal.conversation_id) == _conversation.id, col(Goal.status) == GoalStatus.ACTIVE)

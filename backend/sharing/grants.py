@@ -3,14 +3,14 @@
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
-from sqlmodel import col, delete, select, update
+from sqlmodel import col, delete, select
 
 from backend.accounts.tables import Person, Project
-from backend.core import clock
 from backend.core.database import Database, Transaction
-from backend.core.errors import BadInput, Conflict, Forbidden
+from backend.core.errors import BadInput, Conflict
 from backend.core.strings import cleaned
 from backend.sharing.access import access_item
+from backend.sharing.bell import ring
 from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Level
 
 
@@ -40,6 +40,9 @@ async def set_grants(db: Transaction, person: Person, item_id: str, wanted: Gran
     for grantee in levels:
         if await grantee_name(db, grantee) is None:
             raise BadInput("unknown_grantee", grantee=grantee)
+    await ring(
+        db, person, item, levels.keys() - set(await db.exec(select(Grant.grantee).where(Grant.item_id == item.id)))
+    )
     await replace_grants(db, item, levels)
     return GrantList(grants=[GrantEntry(to=to, level=level) for to, level in levels.items()])
 
@@ -63,9 +66,10 @@ async def grantee_name(db: Database, grantee: str) -> str | None:
     return (await db.exec(query)).first()
 
 
-async def trash_item(db: Transaction, person: Person, item_id: str, kind: ItemKind | None = None) -> None:
-    item = await access_item(db, person, item_id, kind=kind)
-    if item.owner_id != person.id:
-        raise Forbidden("owners_only")
-    family = (col(Item.id) == item.id) | (col(Item.root_id) == item.id)
-    await db.exec(update(Item).where(family).values(trashed_at=clock.now()))
+async def change_grant(db: Transaction, person: Person, item_id: str, to: str, level: Level | None) -> None:
+    """Change one entry, or with None remove it, whatever others have done to the rest meanwhile."""
+    await db.get(Item, item_id, with_for_update=True)
+    others = [entry for entry in (await read_grants(db, person, item_id)).grants if entry.to != to]
+    await set_grants(
+        db, person, item_id, GrantList(grants=others + ([GrantEntry(to=to, level=level)] if level else []))
+    )

@@ -37,3 +37,13 @@ class Grant(SQLModel, table=True):
     item_id: str = reference("item", primary_key=True)
     grantee: str = Field(primary_key=True, index=True)  # `user:ID`, `project:ID`, `agent:ID` or `all_agents`
     level: Level = choice(Level)
+
+
+class Share(SQLModel, table=True):
+    """An entry of a person's bell."""
+
+    person_id: str = reference("person", primary_key=True)
+    item_id: str = reference("item", primary_key=True)
+    sharer: str
+    at: datetime
+    seen: bool

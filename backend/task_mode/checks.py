@@ -15,13 +15,14 @@ from backend.core.database import Database
 from backend.core.settings import settings
 from backend.core.texts import text
 from backend.credits.ledger import has_credits, spent_in_conversation
+from backend.llm.rounds import Route
 from backend.task_mode.rules import MAX_WORKING_CONVERSATIONS, Board, Checks
 from backend.task_mode.tables import Pause, Status, Task
 
 
 async def gather_checks(db: Database, conversation: Conversation, board: Board, now: datetime) -> Checks:
     person, agent = await db.get_one(Person, conversation.person_id), await db.get_one(Agent, conversation.agent_id)
-    routes = {None: await route_for(db, agent, conversation.model_id, conversation.thinking)}
+    routes: dict[str | None, Route] = {None: await route_for(db, agent, conversation.model_id, conversation.thinking)}
     for expert_id in {subtask.expert_id for subtask in board.having(Status.QUEUED) if subtask.expert_id}:
         if expert := await find_expert(db, agent, expert_id):
             routes[expert_id] = await route_for(db, expert, None, conversation.thinking)

@@ -18,6 +18,8 @@ async def hear_message(db: Transaction, conversation: Conversation, message: Mes
     if message.number == 1:
         db.add(Task(id=conversation.id, person_id=conversation.person_id))
     scheduler = await Scheduler.load(db, conversation)
+    for subtask in scheduler.board.having(Status.AWAITING_APPROVAL):
+        (await db.get_one(Card, subtask.card_id)).written_since = True
     rules.hear_message(scheduler.board.task, message.number, clock.after(settings().task_quiet_seconds))
     await scheduler.settle()
 

@@ -14,6 +14,7 @@ from backend.core.database import Transaction
 from backend.core.events import Part
 from backend.core.jobs import JobKind
 from backend.core.texts import text
+from backend.push.outbox import push_to
 from backend.task_mode import rules
 from backend.task_mode.checks import gather_checks, pause_text
 from backend.task_mode.rules import Board, PauseWork, StartRun, StartSubtasks
@@ -81,8 +82,10 @@ class Scheduler:
                 self.board.task.closing = Closing.WROTE
 
     async def post(self, kind: MessageKind, message: str, **fields: Any) -> None:
-        """Write one of the AI's messages."""
+        """Write one of the AI's messages, each of which is pushed."""
         add_message(self.db, self.conversation, kind, message, **fields)
+        if not self.conversation.deleted:
+            await push_to(self.db, self.conversation.person_id, message)
 
     async def say(self, key: str, **values: object) -> str:
         """A fixed text, in the person's language."""

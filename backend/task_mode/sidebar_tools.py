@@ -10,11 +10,10 @@ from backend.agents.experts import find_expert, search_experts
 from backend.conversations.access import announce
 from backend.conversations.messages import MAX_CHARACTERS
 from backend.conversations.outputs import RECORD_OUTPUT
-from backend.conversations.tables import Conversation, Message, MessageKind
+from backend.conversations.tables import Card, Conversation, Message, MessageKind
 from backend.conversations.workplace import Workplace
 from backend.core.database import Database, Transaction
 from backend.core.events import Part
-from backend.core.ids import new_id
 from backend.core.prompts import to_json
 from backend.core.strings import Title, shorten
 from backend.llm.rounds import Json
@@ -64,11 +63,11 @@ class SetGoals(Arguments):
 async def _set_goals(db: Transaction, place: RunPlace, change: SetGoals) -> Json:
     for entry in change.goals:
         which = {"conversation_id": place.conversation.id, "key": entry.key}
-        goal = await db.get(Goal, which) or Goal(**which, id=new_id("gol"), title=entry.title)
-        goal.title, goal.status = entry.title, GoalStatus(entry.status or goal.status)
+        goal = await db.get(Goal, which) or Goal(conversation_id=place.conversation.id, key=entry.key, title="")
+        before, goal.title, goal.status = goal.status, entry.title, GoalStatus(entry.status or goal.status)
         db.add(goal)
-        if entry.status == GoalStatus.DROPPED:
-            await _fail_unstarted(await place.scheduler(db), goal)
+        if entry.status and goal.status is not before:
+            await _follow_goal(await place.scheduler(db), goal)
     announce(db, place.conversation, Part.SIDEBAR)
     return {
         "saved": [entry.key for entry in change.goals],
@@ -76,9 +75,14 @@ async def _set_goals(db: Transaction, place: RunPlace, change: SetGoals) -> Json
     }
 
 
-async def _fail_unstarted(scheduler: Scheduler, goal: Goal) -> None:
-    for subtask in scheduler.board.having(Status.QUEUED):
-        if subtask.goal_key == goal.key and not subtask.card_id:
+async def _follow_goal(scheduler: Scheduler, goal: Goal) -> None:
+    """Dropping a goal fails its subtasks that never started, and puts a warning on its cards."""
+    dropped = goal.status is GoalStatus.DROPPED
+    for subtask in [each for each in scheduler.board.subtasks if each.goal_key == goal.key]:
+        if subtask.status is Status.AWAITING_APPROVAL:
+            (await scheduler.db.get_one(Card, subtask.card_id)).goal_dropped = dropped
+            announce(scheduler.db, scheduler.conversation, Part.MESSAGES)
+        elif dropped and subtask.status is Status.QUEUED and not subtask.card_id:
             subtask.read_by = scheduler.board.task.run_id
             scheduler.end_subtask(subtask, Status.FAILED, await scheduler.say("summary.goal_dropped"), wake=False)
     await scheduler.settle()
@@ -91,7 +95,8 @@ class BackgroundEntry(Arguments):
 
 
 class SetBackground(Arguments):
-    """Note the person's preferences, decisions, constraints and facts, by key. Later runs and all subtasks read them."""
+    """Note the person's preferences, decisions, constraints and facts, by key.
+    Later runs and all subtasks read them."""
 
     items: list[BackgroundEntry] = Field([], max_length=100, description="Entries to add or change.")
     remove: list[Key] = Field([], max_length=100, description="Keys of entries that no longer hold.")
@@ -104,7 +109,7 @@ async def _set_background(db: Transaction, place: RunPlace, change: SetBackgroun
     await db.exec(delete(Background).where(here, col(Background.key).in_(change.remove)))
     for entry in change.items:
         which = {"conversation_id": place.conversation.id, "key": entry.key}
-        row = await db.get(Background, which) or Background(**which, id=new_id("bkg"), kind=entry.kind, text="")
+        row = await db.get(Background, which) or Background(**which, kind=entry.kind, text="")
         row.kind, row.text = entry.kind, entry.text
         db.add(row)
     if (
@@ -116,7 +121,8 @@ async def _set_background(db: Transaction, place: RunPlace, change: SetBackgroun
 
 
 class FindExperts(Arguments):
-    """Find other agents that can take a subtask, best match first. Use it when work needs knowledge or tools that your clones lack."""
+    """Find other agents that can take a subtask, best match first.
+    Use it when work needs knowledge or tools that your clones lack."""
 
     query: str = Field("", description="A few words for the skill needed. Leave out to list all.")
 
@@ -145,7 +151,8 @@ async def _find_experts(db: Transaction, place: RunPlace, search: FindExperts) -
 
 
 class Delegate(Arguments):
-    """Hand one piece of work to a subtask, which does it in the background. You are woken with its summary when it ends."""
+    """Hand one piece of work to a subtask, which does it in the background.
+    You are woken with its summary when it ends."""
 
     title: Title = Field(description="A short name for the sidebar, in the person's language.")
     instructions: Prose = Field(
@@ -199,10 +206,12 @@ async def _delegate(db: Transaction, place: RunPlace, work: Delegate) -> Json:
 
 
 class WriteMessage(Arguments):
-    """Write to the person, who is notified. Only for the four reasons in `kind`, never to report that work has started."""
+    """Write to the person, who is notified.
+    Only for the four reasons in `kind`, never to report that work has started."""
 
     kind: Literal["goal_done", "need_user", "blocked", "answer"] = Field(
-        description="goal_done: a goal is finished, and this marks it done. need_user: you need their decision or knowledge. "
+        description="goal_done: a goal is finished, and this marks it done. "
+        "need_user: you need their decision or knowledge. "
         "blocked: you cannot go on. answer: a short reply to a message that brings no new work."
     )
     text: Prose = Field(description="In Markdown, in the person's language.")
@@ -240,7 +249,8 @@ async def _finish_goal(scheduler: Scheduler, goal: Goal) -> None:
 
 
 class EndRun(Arguments):
-    """End this run, when nothing more can be done now. Subtasks go on, and you are woken when one ends or the person writes."""
+    """End this run, when nothing more can be done now.
+    Subtasks go on, and you are woken when one ends or the person writes."""
 
 
 async def _end_run(_db: Transaction, _place: RunPlace, _arguments: EndRun) -> Json:

@@ -26,7 +26,7 @@ from backend.loop.transcript import open_transcript
 from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler
 from backend.task_mode.sidebar import background_of
-from backend.task_mode.tables import Goal, Status, Subtask
+from backend.task_mode.tables import Goal, GoalStatus, Status, Subtask
 from backend.toolbox.catalogue import tools_of
 
 CUT_OFF = (
@@ -106,15 +106,12 @@ async def _begin(
 
 
 async def _open(db: Transaction, person: Person, agent: Agent, subtask: Subtask) -> None:
-    goal = subtask.goal_key and await db.get(
-        Goal, {"conversation_id": subtask.conversation_id, "key": subtask.goal_key}
-    )
     inputs = [await read_input(db, subtask.conversation_id, input_id) for input_id in subtask.inputs]
     brief = prompt(
         "task_mode",
         "brief",
         subtask=subtask,
-        goal=goal,
+        goal=await _goal_of(db, subtask),
         background=await background_of(db, subtask.conversation_id),
         inputs=[{"name": each.name} | each.part for each in inputs if each],
         language=person.language,
@@ -124,6 +121,11 @@ async def _open(db: Transaction, person: Person, agent: Agent, subtask: Subtask)
     )
 
 
+async def _goal_of(db: Database, subtask: Subtask) -> Goal | None:
+    which = {"conversation_id": subtask.conversation_id, "key": subtask.goal_key}
+    return await db.get(Goal, which) if subtask.goal_key else None
+
+
 async def _read_own_input(subtask: Subtask, db: Database, input_id: str, offset: int) -> Json | None:
     found = await read_input(db, subtask.conversation_id, input_id, offset) if input_id in subtask.inputs else None
     return found and found.part
@@ -131,6 +133,8 @@ async def _read_own_input(subtask: Subtask, db: Database, input_id: str, offset:
 
 async def _raise_card(scheduler: Scheduler, subtask: Subtask, call: NeedsCard, model: str) -> None:
     card = add_card(scheduler.db, scheduler.conversation, subtask.id, call)
+    goal = await _goal_of(scheduler.db, subtask)
+    card.goal_dropped = goal is not None and goal.status is GoalStatus.DROPPED
     subtask.card_id, subtask.card_expires_at = card.id, card.expires_at
     subtask.answered_at, subtask.earlier_rounds = None, call.rounds
     scheduler.set_status(subtask, Status.AWAITING_APPROVAL)

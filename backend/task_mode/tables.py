@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from sqlmodel import Field, Index, SQLModel
 
 from backend.core.columns import choice, creation_time, identifier, json_value, reference
+from backend.core.ids import new_id
 from backend.llm.rounds import Thinking
 
 
@@ -110,7 +111,7 @@ class GoalStatus(StrEnum):
 class Goal(SQLModel, table=True):
     conversation_id: str = reference("conversation", primary_key=True)
     key: str = Field(primary_key=True)
-    id: str = Field(default="")  # gives the order
+    id: str = Field(default_factory=lambda: new_id("gol"))  # gives the order
     title: str
     status: GoalStatus = choice(GoalStatus, default=GoalStatus.ACTIVE)
 
@@ -125,6 +126,6 @@ class BackgroundKind(StrEnum):
 class Background(SQLModel, table=True):
     conversation_id: str = reference("conversation", primary_key=True)
     key: str = Field(primary_key=True)
-    id: str = Field(default="")  # gives the order
+    id: str = Field(default_factory=lambda: new_id("bkg"))  # gives the order
     kind: BackgroundKind = choice(BackgroundKind)
     text: str

@@ -3,10 +3,12 @@
 from collections.abc import Awaitable, Callable
 
 from backend.chat_mode.replies import reply
+from backend.connectors.reset_mail import mail_reset_link
 from backend.conversations.attachments import drop_if_unused
 from backend.conversations.titles import write_title
 from backend.core.jobs import JobKind, Lease
 from backend.modes.purge import purge
+from backend.push.outbox import deliver
 from backend.task_mode.coordinator import coordinate
 from backend.task_mode.events import look
 from backend.task_mode.subtasks import do_subtask
@@ -17,6 +19,8 @@ HANDLERS: dict[JobKind, Callable[[Lease], Awaitable[None]]] = {
     JobKind.LOOK: look,
     JobKind.REPLY: reply,
     JobKind.TITLE: write_title,
+    JobKind.PUSH: deliver,
+    JobKind.RESET_MAIL: mail_reset_link,
     JobKind.PURGE: purge,
     JobKind.DROP_ATTACHMENT: drop_if_unused,
 }

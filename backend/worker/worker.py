@@ -6,6 +6,7 @@ import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, suppress
+from functools import cache
 from typing import Any, ClassVar
 
 from celery.worker import WorkController
@@ -86,6 +87,20 @@ async def working() -> AsyncIterator[None]:
     """Do jobs for as long as the block lasts. Leaving it gives them back at once, with rounds in flight unfinished."""
     worker = Worker.current = Worker()
     await worker.beat()
+    _start_celery()
+    try:
+        async with running(worker.keep_beating(), Timekeeper().run()):
+            yield
+    finally:
+        Worker.current = None
+        await cancel(list(worker.at_work))
+        async with transaction() as db:
+            await jobs.retire(db, worker.id)
+
+
+@cache
+def _start_celery() -> None:
+    """Its thread lasts as long as the process. A nudge that it takes while no worker is at work is sent again."""
     for kind in HANDLERS:
         _register(kind)
     controller = WorkController(
@@ -97,11 +112,3 @@ async def working() -> AsyncIterator[None]:
         without_heartbeat=True,
     )
     threading.Thread(target=controller.start, name="celery", daemon=True).start()
-    try:
-        async with running(worker.keep_beating(), Timekeeper().run()):
-            yield
-    finally:
-        Worker.current = None
-        await cancel(list(worker.at_work))
-        async with transaction() as db:
-            await jobs.retire(db, worker.id)

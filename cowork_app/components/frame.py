@@ -12,7 +12,7 @@ from cowork_app.state.session import SessionState
 
 
 def nav_link(*content: Any, href: Any, current: Any = None, class_name: str = "nav-link") -> rx.Component:
-    here = widgets.PATH == href if current is None else current
+    here = href == widgets.PATH if current is None else current
     return el.a(*content, href=href, class_name=class_name, aria_current=rx.cond(here, "page", "false"))
 
 

@@ -1,5 +1,6 @@
 """The components in `assets/widgets/`: what must happen in the browser, without a trip to the server."""
 
+import types
 from typing import Any
 
 import reflex as rx
@@ -19,7 +20,7 @@ def _widget(file: str, name: str, *props: str, **events: Any) -> Any:
         "__annotations__": annotations,
         "__module__": __name__,
     }
-    return type(rx.Component)(name, (rx.Component,), namespace).create
+    return types.new_class(name, (rx.Component,), exec_body=lambda body: body.update(namespace)).create  # pyright: ignore[reportAttributeAccessIssue]
 
 
 shell = _widget("shell", "Shell", "me", "receipts", "notice", "hydrated")

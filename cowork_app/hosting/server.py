@@ -78,7 +78,7 @@ def enter_reflex(pages: Path) -> None:
     for name in [name for name in os.environ if name.startswith("REFLEX_")]:
         del os.environ[name]
     os.environ.update(REFLEX_SETTINGS, REFLEX_ENV_MODE="prod")
-    os.environ["__REFLEX_SKIP_COMPILE"] = "true"  # noqa: SIM112
+    os.environ["__REFLEX_SKIP_COMPILE"] = "true"
     os.chdir(pages)
 
 

@@ -61,8 +61,8 @@ class Answering(CardAnswer):
 
 
 class ConversationState(rx.State):
-    heading: rx.Field[Heading] = rx.field(Heading())
-    agent: rx.Field[AgentChoice] = rx.field(AgentChoice())
+    heading: rx.Field[Heading] = rx.field(default_factory=Heading)
+    agent: rx.Field[AgentChoice] = rx.field(default_factory=AgentChoice)
     server_time: rx.Field[float] = rx.field(0.0)
 
     @action

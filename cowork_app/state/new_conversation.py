@@ -24,7 +24,7 @@ class Starting(NewConversation):
 
 class NewConversationState(rx.State):
     agents: rx.Field[list[AgentChoice]] = rx.field(default_factory=list)
-    agent: rx.Field[AgentChoice] = rx.field(AgentChoice())
+    agent: rx.Field[AgentChoice] = rx.field(default_factory=AgentChoice)
     searchable: rx.Field[bool] = rx.field(False)
     has_models: rx.Field[bool] = rx.field(True)
     loaded: rx.Field[bool] = rx.field(False)

@@ -55,8 +55,8 @@ class Receipt:
 
 
 class SessionState(rx.State):
-    me: rx.Field[Me] = rx.field(Me())
-    notice: rx.Field[Notice] = rx.field(Notice())
+    me: rx.Field[Me] = rx.field(default_factory=Me)
+    notice: rx.Field[Notice] = rx.field(default_factory=Notice)
     receipts: rx.Field[list[Receipt]] = rx.field(default_factory=list)
 
 

@@ -34,7 +34,7 @@ class SidebarState(rx.State):
 class OutputState(rx.State):
     """A text output is sent to the browser only when it is opened."""
 
-    output: rx.Field[OpenOutput] = rx.field(OpenOutput())
+    output: rx.Field[OpenOutput] = rx.field(default_factory=OpenOutput)
 
     @action
     async def open(self, output_id: Text) -> None:

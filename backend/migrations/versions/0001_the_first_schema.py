@@ -9,12 +9,30 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
-        "counter",
-        sa.Column("owner_id", sa.String(), nullable=False),
-        sa.Column("period", sa.String(), nullable=False),
+        "conversationspending",
+        sa.Column("conversation_id", sa.String(), nullable=False),
         sa.Column("units", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("owner_id", "period", name=op.f("pk_counter")),
+        sa.PrimaryKeyConstraint("conversation_id", name=op.f("pk_conversationspending")),
     )
+    op.create_table(
+        "dailyusage",
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("purpose", sa.String(32), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("key_id", sa.String(), nullable=False),
+        sa.Column("rounds", sa.Integer(), nullable=False),
+        sa.Column("units", sa.BigInteger(), nullable=False),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "person_id", "day", "project_id", "purpose", "model", "key_id", name=op.f("pk_dailyusage")
+        ),
+    )
+    with op.batch_alter_table("dailyusage", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_dailyusage_day"), ["day"], unique=False)
+
     op.create_table(
         "job",
         sa.Column("subject_id", sa.String(), nullable=False),
@@ -82,10 +100,10 @@ def upgrade() -> None:
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("person_id", sa.String(), nullable=False),
         sa.Column("conversation_id", sa.String(), nullable=False),
-        sa.Column("project_id", sa.String(), nullable=True),
+        sa.Column("project_id", sa.String(), nullable=False),
         sa.Column("purpose", sa.String(32), nullable=False),
         sa.Column("model", sa.String(), nullable=False),
-        sa.Column("key_id", sa.String(), nullable=True),
+        sa.Column("key_id", sa.String(), nullable=False),
         sa.Column("units", sa.BigInteger(), nullable=False),
         sa.Column("input_tokens", sa.Integer(), nullable=False),
         sa.Column("output_tokens", sa.Integer(), nullable=False),
@@ -177,6 +195,22 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_item_owner_id"), ["owner_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_item_root_id"), ["root_id"], unique=False)
 
+    op.create_table(
+        "link",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=True),
+        sa.Column("note", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"],
+            ["person.id"],
+            name=op.f("fk_link_person_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_link")),
+    )
     op.create_table(
         "membership",
         sa.Column("person_id", sa.String(), nullable=False),
@@ -270,6 +304,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_agent")),
     )
     op.create_table(
+        "document",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("parent_id", sa.String(), nullable=True),
+        sa.Column("creator_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("markdown", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["id"], ["item.id"], name=op.f("fk_document_id"), ondelete="CASCADE", initially="DEFERRED", deferrable=True
+        ),
+        sa.ForeignKeyConstraint(
+            ["parent_id"],
+            ["document.id"],
+            name=op.f("fk_document_parent_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_document")),
+    )
+    with op.batch_alter_table("document", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_document_parent_id"), ["parent_id"], unique=False)
+
+    op.create_table(
         "grant",
         sa.Column("item_id", sa.String(), nullable=False),
         sa.Column("grantee", sa.String(), nullable=False),
@@ -287,6 +344,62 @@ def upgrade() -> None:
     with op.batch_alter_table("grant", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_grant_grantee"), ["grantee"], unique=False)
 
+    op.create_table(
+        "pushsubscription",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("sign_in_id", sa.String(), nullable=False),
+        sa.Column("endpoint", sa.String(), nullable=False),
+        sa.Column("p256dh", sa.String(), nullable=False),
+        sa.Column("auth", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"],
+            ["person.id"],
+            name=op.f("fk_pushsubscription_person_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.ForeignKeyConstraint(
+            ["sign_in_id"],
+            ["signin.id"],
+            name=op.f("fk_pushsubscription_sign_in_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_pushsubscription")),
+        sa.UniqueConstraint("endpoint", name=op.f("uq_pushsubscription_endpoint")),
+    )
+    with op.batch_alter_table("pushsubscription", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_pushsubscription_person_id"), ["person_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_pushsubscription_sign_in_id"), ["sign_in_id"], unique=False)
+
+    op.create_table(
+        "share",
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("item_id", sa.String(), nullable=False),
+        sa.Column("sharer", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("seen", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"],
+            ["item.id"],
+            name=op.f("fk_share_item_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.ForeignKeyConstraint(
+            ["person_id"],
+            ["person.id"],
+            name=op.f("fk_share_person_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("person_id", "item_id", name=op.f("pk_share")),
+    )
     op.create_table(
         "agentterm",
         sa.Column("term", sa.String(), nullable=False),
@@ -372,6 +485,27 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_instructionsversion_agent_id"), ["agent_id"], unique=False)
 
     op.create_table(
+        "push",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("subscription_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("body", sa.String(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["subscription_id"],
+            ["pushsubscription.id"],
+            name=op.f("fk_push_subscription_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_push")),
+    )
+    with op.batch_alter_table("push", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_push_subscription_id"), ["subscription_id"], unique=False)
+
+    op.create_table(
         "attachmentuse",
         sa.Column("conversation_id", sa.String(), nullable=False),
         sa.Column("attachment_id", sa.String(), nullable=False),
@@ -423,6 +557,8 @@ def upgrade() -> None:
         sa.Column("arguments", sa.JSON(), nullable=False),
         sa.Column("status", sa.String(32), nullable=False),
         sa.Column("note", sa.String(), nullable=False),
+        sa.Column("goal_dropped", sa.Boolean(), nullable=False),
+        sa.Column("written_since", sa.Boolean(), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["conversation_id"],

@@ -1,0 +1,32 @@
+# Needs only Python 3.11 or newer, and make. Options for the server: make run ARGS="--port 8000"
+UV := $(or $(shell command -v uv),$(CURDIR)/.tools/bin/uv)
+export PATH := $(PATH):$(dir $(UV))
+RUN := $(UV) run --locked
+
+.PHONY: run test lint bench screenshots programs
+
+run: $(UV)
+	$(RUN) --no-default-groups --group pages cowork serve $(ARGS)
+
+test: programs
+	$(RUN) pytest -n 2
+	$(RUN) pytest -n 2 --scaled tests/backend
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) pyright
+	$(RUN) lint-imports
+
+bench: programs
+	$(RUN) python -m benchmarks
+
+screenshots: programs
+	$(RUN) python -m scripts.screenshots
+
+programs: $(UV)
+	@sh scripts/install-test-programs.sh
+
+$(CURDIR)/.tools/bin/uv:
+	@python3 -m venv .tools || { echo "Python's venv module is missing. Debian and Ubuntu call it python3-venv."; exit 1; }
+	.tools/bin/pip install --quiet uv

@@ -1,0 +1,110 @@
+"""One-time links, which a super admin copies and hands on: an invitation, or a way to set a new password."""
+
+import hmac
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlmodel import col, delete, select
+
+from backend.accounts.passwords import hash_password
+from backend.accounts.people import Account, NewPerson, access_person, require_admin, set_password, store_person
+from backend.accounts.tables import Link, Person
+from backend.core import clock, jobs
+from backend.core.database import Database, Transaction
+from backend.core.errors import Forbidden
+from backend.core.secrets import derive
+
+INVITATION_LIFE = timedelta(days=7)
+RESET_LIFE = timedelta(hours=24)
+RESET_MAIL_GAP = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Invitation:
+    id: str
+    note: str
+    path: str
+    expires_at: datetime
+
+
+def path_of(link: Link) -> str:
+    """The token is worked out from the id and the site's key, so it can be copied again without being stored."""
+    return f"/{'reset' if link.person_id else 'join'}?token={_token(link.id)}"
+
+
+def _token(link_id: str) -> str:
+    return f"{link_id}.{derive(f'link {link_id}').hex()[:32]}"
+
+
+def invite(db: Transaction, admin: Person, note: str) -> Link:
+    require_admin(admin)
+    db.add(link := Link(note=note, expires_at=clock.now() + INVITATION_LIFE))
+    return link
+
+
+async def open_invitations(db: Database, admin: Person) -> list[Invitation]:
+    require_admin(admin)
+    links = await db.exec(
+        select(Link).where(col(Link.person_id).is_(None), Link.expires_at > clock.now()).order_by(Link.id)
+    )
+    return [Invitation(link.id, link.note, path_of(link), link.expires_at) for link in links]
+
+
+async def withdraw(db: Transaction, admin: Person, link_id: str) -> None:
+    require_admin(admin)
+    await db.exec(delete(Link).where(col(Link.id) == link_id))
+
+
+async def join(db: Transaction, token: str, account: Account) -> Person:
+    link_id = _signed_id(token)
+    person = await store_person(db, NewPerson(**account.model_dump()))
+    if await _use(db, link_id):
+        raise Forbidden("link_invalid")
+    return person
+
+
+async def reset_link_for(db: Transaction, admin: Person, person_id: str) -> Link:
+    require_admin(admin)
+    return add_reset_link(db, await access_person(db, person_id))
+
+
+def add_reset_link(db: Transaction, person: Person) -> Link:
+    db.add(link := Link(person_id=person.id, expires_at=clock.now() + RESET_LIFE))
+    return link
+
+
+async def ask_for_reset(db: Transaction, email: str) -> None:
+    """Mails a link later, if there is such a person. The asker is not told whether there is."""
+    if person := (await db.exec(select(Person).where(Person.email == email, col(Person.active)))).first():
+        fresh = select(Link.id).where(
+            Link.person_id == person.id, Link.expires_at > clock.now() + RESET_LIFE - RESET_MAIL_GAP
+        )
+        if not (await db.exec(fresh)).first():
+            await jobs.schedule(db, jobs.JobKind.RESET_MAIL, add_reset_link(db, person).id)
+
+
+async def reset_password(db: Transaction, token: str, password: str) -> Person:
+    link_id = _signed_id(token)
+    password_hash = await hash_password(password)
+    person = await db.get(Person, person_id) if (person_id := await _use(db, link_id)) else None
+    if not person or not person.active:
+        raise Forbidden("link_invalid")
+    await set_password(db, person, password_hash)
+    return person
+
+
+def _signed_id(token: str) -> str:
+    link_id = token.partition(".")[0]
+    if not hmac.compare_digest(token.encode(), _token(link_id).encode()):
+        raise Forbidden("link_invalid")
+    return link_id
+
+
+async def _use(db: Transaction, link_id: str) -> str | None:
+    """Spend a link, and return the person whose password it resets."""
+    spent = (
+        delete(Link).where(col(Link.id) == link_id, col(Link.expires_at) > clock.now()).returning(col(Link.person_id))
+    )
+    if not (row := (await db.run(spent)).first()):
+        raise Forbidden("link_invalid")
+    return row[0]

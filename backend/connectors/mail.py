@@ -1,0 +1,94 @@
+"""Sending mail over SMTP."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from email.header import Header
+from email.mime.text import MIMEText
+from email.utils import formataddr, formatdate, make_msgid, parseaddr
+
+import aiosmtplib
+from yarl import URL
+
+from backend.core.database import Database
+from backend.core.errors import Conflict
+from backend.core.secrets import unseal
+from backend.core.settings import settings
+from backend.core.site import read_site
+from backend.core.strings import clean, one_line
+
+TIMEOUT_SECONDS = 60
+ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/^_`{|}~=-]{1,64}@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*")
+
+
+class NotSent(Conflict):
+    """It is certain that the mail did not go."""
+
+
+@dataclass(frozen=True)
+class MailServer:
+    url: URL
+    sender: str
+
+
+@dataclass(frozen=True)
+class Mail:
+    to: list[str]
+    subject: str
+    body: str
+    reply_to: str | None = None
+
+
+async def mail_server(db: Database) -> MailServer:
+    """The operator's settings, or else the admin page's."""
+    site = await read_site(db)
+    url = settings().smtp_url or (site.sealed_smtp_url and unseal(site.sealed_smtp_url))
+    if not url or not (sender := settings().mail_from or site.mail_from):
+        raise NotSent("mail_not_set_up")
+    return MailServer(URL(url), sender)
+
+
+async def send_mail(server: MailServer, mail: Mail) -> list[str]:
+    """Return the recipients that the server refused. Any error but `NotSent` leaves the outcome unknown."""
+    url, implicit_tls = server.url, server.url.scheme == "smtps"
+    client = aiosmtplib.SMTP(
+        hostname=url.host,
+        port=url.explicit_port or (465 if implicit_tls else 587 if url.user else 25),
+        username=url.user,
+        password=url.password,
+        use_tls=implicit_tls,
+        start_tls=False if implicit_tls else True if url.user else None,  # a password never goes in the clear
+        timeout=TIMEOUT_SECONDS,
+    )
+    try:
+        try:
+            await client.connect()
+        except (aiosmtplib.SMTPException, OSError) as error:
+            raise NotSent("mail_server_failed", detail=_said(error)) from None
+        try:
+            refused, _ = await client.sendmail(parseaddr(server.sender)[1], mail.to, _compose(server, mail))
+        except (aiosmtplib.SMTPRecipientsRefused, aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPDataError) as error:
+            raise NotSent("mail_refused", detail=_said(error)) from None
+        with suppress(aiosmtplib.SMTPException, OSError):
+            await client.quit(timeout=2)
+        return list(refused)
+    finally:
+        client.close()
+
+
+def _compose(server: MailServer, mail: Mail) -> bytes:
+    message = MIMEText(mail.body, "plain", "utf-8")
+    # Always encoded, so that text which looks like a header, or like an encoded word, arrives as that text.
+    message["Subject"] = Header(mail.subject, "utf-8", header_name="Subject").encode()
+    message["From"], message["To"] = formataddr(parseaddr(server.sender)), ",\n ".join(mail.to)
+    message["Date"], message["Message-ID"] = (
+        formatdate(),
+        make_msgid(domain=parseaddr(server.sender)[1].partition("@")[2]),
+    )
+    if mail.reply_to and ADDRESS.fullmatch(mail.reply_to):
+        message["Reply-To"] = mail.reply_to
+    return message.as_bytes()
+
+
+def _said(error: Exception) -> str:
+    return one_line(clean(str(error)), 300)

@@ -1,0 +1,89 @@
+"""An item's 「權限」 as the sharing dialog shows it."""
+
+from dataclasses import dataclass, field, replace
+
+from sqlmodel import col, select
+
+from backend.accounts.projects import projects_of
+from backend.accounts.tables import Person, Project
+from backend.core.database import Database
+from backend.core.terms import contains
+from backend.sharing.access import NOT_TRASHED, access_item, may_edit, open_to_person
+from backend.sharing.grants import grantee_name, read_grants
+from backend.sharing.reach import Reach, reach_through
+from backend.sharing.tables import ALL_AGENTS, Item, ItemKind, Level
+
+CANDIDATES_OF_A_KIND = 5
+
+
+@dataclass(frozen=True)
+class Grantee:
+    to: str
+    kind: str  # `user`, `project`, `agent` or `all_agents`
+    name: str
+    detail: str = ""
+    level: Level = Level.VIEW
+    reach: Reach = field(default_factory=Reach)  # for agents
+
+
+@dataclass(frozen=True)
+class Sharing:
+    item_id: str = ""
+    owner: str = ""
+    project: str = ""  # empty: 「私人」
+    locked: str = ""  # why the viewer cannot change the list, as a refusal's key
+    grantees: list[Grantee] = field(default_factory=list[Grantee])
+
+
+async def read_sharing(db: Database, person: Person, item_id: str) -> Sharing:
+    item, grantees = await access_item(db, person, item_id), []
+    for grant in (await read_grants(db, person, item_id)).grants:
+        kind = grant.to.partition(":")[0]
+        reach = await reach_through(db, item, grant.to) if kind in ("agent", ALL_AGENTS) else Reach()
+        grantees.append(Grantee(grant.to, kind, await grantee_name(db, grant.to) or "", level=grant.level, reach=reach))
+    reasons = {
+        "view_only": not await may_edit(db, person, item),
+        "follows_parent": item.root_id != item.id,
+        "agent_sealed": item.sealed,
+    }
+    return Sharing(
+        item.id,
+        await grantee_name(db, f"user:{item.owner_id}") or "",
+        await grantee_name(db, f"project:{item.project_id}") or "",
+        next((reason for reason, holds in reasons.items() if holds), ""),
+        grantees,
+    )
+
+
+async def find_grantees(db: Database, person: Person, item_id: str, words: str) -> list[Grantee]:
+    """Whom else the item could be shared with: anyone on the site, and the projects and agents that the person sees."""
+    item = await access_item(db, person, item_id, Level.EDIT)
+    taken = {grant.to for grant in (await read_grants(db, person, item_id)).grants} | {
+        f"user:{item.owner_id}",
+        f"agent:{item.id}",
+    }
+
+    queries = {
+        "user": select(Person.id, Person.name, Person.email).where(
+            col(Person.active), contains(Person.name, words) | contains(Person.email, words)
+        ),
+        "project": select(Project.id, Project.name).where(
+            col(Project.id).in_(projects_of(person.id)), contains(Project.name, words)
+        ),
+        "agent": select(Item.id, Item.name).where(
+            Item.kind == ItemKind.AGENT, NOT_TRASHED, open_to_person(person.id), contains(Item.name, words)
+        ),
+    }
+    found: list[Grantee] = []
+    for kind, query in queries.items():
+        rows = await db.run(query.order_by("id").limit(CANDIDATES_OF_A_KIND + len(taken)))
+        candidates = [
+            Grantee(f"{kind}:{its_id}", kind, *rest) for its_id, *rest in rows if f"{kind}:{its_id}" not in taken
+        ]
+        found += candidates[:CANDIDATES_OF_A_KIND]
+    if ALL_AGENTS not in taken:
+        found.append(Grantee(ALL_AGENTS, ALL_AGENTS, ""))
+    return [
+        replace(each, reach=await reach_through(db, item, each.to)) if each.kind in ("agent", ALL_AGENTS) else each
+        for each in found
+    ]

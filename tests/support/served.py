@@ -1,0 +1,74 @@
+"""`cowork serve`, as an operator runs it."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+from tests.support.client import PASSWORD, Person, Site
+from tests.support.http_server import free_port
+from tests.support.waiting import eventually
+
+COWORK = str(Path(sys.executable).with_name("cowork"))
+FIRST_START_SECONDS = 600  # it builds the pages
+
+
+class Served(Site):
+    """`settings` are `COWORK_*` names without the prefix, in lower case."""
+
+    def __init__(self, folder, command=(COWORK,), environment=None, **settings):
+        super().__init__()
+        self.folder, self.command, self.port = Path(folder), command, free_port()
+        self.url, self.log = f"http://127.0.0.1:{self.port}", self.folder / "log"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("COWORK_", "PYTEST_"))}
+        own = {
+            f"COWORK_{name.upper()}": str(value)
+            for name, value in {"data_dir": self.folder / "data", **settings}.items()
+        }
+        self.environment = inherited | own | (environment or {})
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        with self.log.open("a") as log:
+            command = [*self.command, "serve", "--port", str(self.port)]
+            self.process = subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
+        eventually(self._ready, FIRST_START_SECONDS)
+
+    def _ready(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with suppress(httpx.TransportError):
+            return self.http.get(f"{self.url}/healthz").is_success
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            return self.process.wait(20)
+        finally:
+            self.kill()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def setup_link(self):
+        return re.findall(r"http\S+/setup\?token=\w+", self.log.read_text())[-1]
+
+    def set_up(self):
+        """Make the first super admin, by the printed link."""
+        account = {"email": "admin@example.com", "name": "管理員", "password": PASSWORD}
+        httpx.post(
+            f"{self.url}/api/v1/setup", json=account | {"token": self.setup_link.partition("=")[2]}, trust_env=False
+        ).raise_for_status()
+        self.admin = Person(self, account["email"])
+        return self

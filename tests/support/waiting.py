@@ -1,0 +1,13 @@
+import time
+
+PATIENCE = 20
+
+
+def eventually(probe, seconds=PATIENCE):
+    """Return the first true value of `probe()`."""
+    __tracebackhide__ = True
+    deadline = time.monotonic() + seconds
+    while not (value := probe()):
+        assert time.monotonic() < deadline, f"still {value!r} after {seconds} s"
+        time.sleep(0.005)
+    return value

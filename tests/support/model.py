@@ -101,7 +101,8 @@ class Round:
             {"content": text} | ({"tool_calls": list(calls)} if calls else {}), finish_reason, round(credits * 1000)
         )
         if not self.body.get("stream"):
-            return self.respond(Response(200, body))
+            self.respond(Response(200, body))
+            return
         self.stream(text or "")
         for index, each in enumerate(calls):
             self.delta({"tool_calls": [{"index": index, **each}]})

@@ -1,11 +1,13 @@
 """The Reflex app: its routes, and what every page has."""
 
+import importlib
 import logging
+import pkgutil
 
 import reflex as rx
 
+from cowork_app import pages
 from cowork_app.components import widgets
-from cowork_app.pages import conversation, home, login, models, new_conversation, not_found, setup
 from cowork_app.state.live import pushing
 from cowork_app.state.session import SessionState
 
@@ -22,7 +24,7 @@ def _shell(_stateful: bool) -> rx.Component:
         me=SessionState.me,
         receipts=SessionState.receipts,
         notice=SessionState.notice,
-        hydrated=SessionState.is_hydrated,
+        connection=SessionState.router.session.session_id,
     )
 
 
@@ -30,7 +32,8 @@ app = rx.App(
     html_lang="zh-TW",
     reset_style=False,
     stylesheets=[
-        f"/styles/{name}.css" for name in ("base", "controls", "frame", "conversation", "composer", "sidebar", "pages")
+        f"/styles/{name}.css"
+        for name in ("base", "controls", "frame", "conversation", "composer", "sidebar", "pages", "usage")
     ],
     head_components=[
         rx.el.meta(
@@ -38,6 +41,8 @@ app = rx.App(
             content="width=device-width, initial-scale=1, viewport-fit=cover, interactive-widget=resizes-content",
         ),
         rx.el.link(rel="icon", href="/icon.svg", type="image/svg+xml"),
+        rx.el.link(rel="apple-touch-icon", href="/icon-180.png"),
+        rx.el.link(rel="manifest", href="/manifest.json"),
     ],
     toaster=None,
     app_wraps={(5, "Shell"): _shell},
@@ -45,6 +50,6 @@ app = rx.App(
 )
 app.register_lifespan_task(pushing, reflex_app=app)
 
-for module in (home, new_conversation, conversation, login, setup, models, not_found):
-    page = module.PAGE
+for module in pkgutil.iter_modules(pages.__path__):
+    page: pages.Page = importlib.import_module(f"{pages.__name__}.{module.name}").PAGE
     app.add_page(page.draw, route=page.route, title="Cowork", image="/icon.svg", on_load=page.on_load)

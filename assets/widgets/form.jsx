@@ -5,7 +5,7 @@ import { useNavigate } from "react-router";
 import { call, newKey } from "./api.js";
 import { CloseDialog } from "./dialog.jsx";
 import { useLink } from "./shell.jsx";
-import { forgetDrafts } from "./storage.js";
+import { forgetDrafts, recall, remember } from "./storage.js";
 import { language, t } from "./texts.js";
 
 /** A checkbox is a boolean, or one of a list if its name ends in `[]`. */
@@ -30,49 +30,65 @@ export function Problem({ text }) {
   ) : null;
 }
 
-function Frame({ busy, error, onValues, className = "", formRef, children }) {
+function Frame({ busy, error, onValues, onInput, className = "", formRef, children }) {
   const submit = (event) => {
     event.preventDefault();
     if (!busy) onValues(valuesOf(event.target, event.nativeEvent.submitter));
   };
   return (
-    <form ref={formRef} method="post" className={`form ${className}`} aria-busy={busy} onSubmit={submit}>
+    <form ref={formRef} method="post" className={`form ${className}`} aria-busy={busy} onSubmit={submit} onInput={onInput}>
       {children}
       <Problem text={error} />
     </form>
   );
 }
 
+/** With a name to keep them under, changed texts outlast a reload, until they are saved. Never a password. */
+function useKeptTexts(form, name) {
+  const key = `draft.form.${name}`;
+  const keeps = (input) => name && ["text", "textarea"].includes(input?.type);
+  useEffect(() => {
+    for (const [field, value] of Object.entries(recall(key) ?? {})) {
+      if (keeps(form.current.elements[field])) form.current.elements[field].value = value;
+    }
+  }, [key]);
+  return [({ target }) => keeps(target) && remember(key, { ...recall(key), [target.name]: target.value }), () => remember(key, null)];
+}
+
 /** Sends its values to a state's `request` handler, and waits for the receipt. */
-export function Form({ onRequest, extra, clears, failure, ...rest }) {
-  const { receipts, online } = useLink();
-  const [key, setKey] = useState(null);
+export function Form({ onRequest, extra, clears, failure, keep, ...rest }) {
+  const { receipts, online, connection } = useLink();
+  const [sent, setSent] = useState(null);
   const [error, setError] = useState("");
   const [form, navigate, closeDialog] = [useRef(), useNavigate(), useContext(CloseDialog)];
-  const receipt = receipts.find((each) => each.key === key);
+  const [keepText, forgetTexts] = useKeptTexts(form, keep);
+  const receipt = receipts.find((each) => each.key === sent?.key);
+  const lost = !online || Boolean(sent?.connection && sent.connection !== connection);
 
   useEffect(() => {
-    if (!key || (online && !receipt)) return;
-    setKey(null);
+    if (!sent || (!receipt && !lost)) return;
+    setSent(null);
     if (!receipt) return setError(t("common.not_sent"));
     if (receipt.error) return setError(failure ?? receipt.error);
     if (clears) form.current.reset();
+    if (keep) forgetTexts();
     closeDialog?.();
     if (receipt.goto) navigate(receipt.goto);
-  }, [key, receipt, online]);
+  }, [sent, receipt, lost]);
 
   const send = (values) => {
     if (!online) return setError(t("common.not_sent"));
-    const fresh = newKey();
-    setKey(fresh);
+    const key = newKey();
+    setSent({ key, connection });
     setError("");
-    onRequest(fresh, { ...values, ...extra });
+    onRequest(key, { ...values, ...extra });
   };
-  return <Frame busy={key !== null} error={error} onValues={send} formRef={form} {...rest} />;
+  return <Frame busy={sent !== null} error={error} onValues={send} onInput={keepText} formRef={form} {...rest} />;
 }
 
 /** For what changes the cookie. The page is then loaded afresh, since a socket keeps the cookie it opened with. */
-export function SessionForm({ method = "POST", path, goto, ...rest }) {
+export function SessionForm({ method = "POST", path, goto, done, ...rest }) {
+  const [finished, setFinished] = useState(false);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState("");
 
@@ -82,13 +98,14 @@ export function SessionForm({ method = "POST", path, goto, ...rest }) {
     setError("");
     try {
       await call(method, path, { ...values, language, token: query.get("token") ?? "" });
+      if (done) return setFinished(true);
       if (method === "DELETE") forgetDrafts();
-      const next = URL.parse(query.get("next") ?? goto, location.origin);
-      location.assign(next?.origin === location.origin ? next : goto);
+      const next = new URL(/^\/[\w/-]*$/.exec(query.get("next"))?.[0].replace(/^\/+/, "/") ?? goto, location.origin);
+      location.assign(next);
     } catch (refusal) {
       setError(refusal.message);
       setBusy(false);
     }
   };
-  return <Frame busy={busy} error={error} onValues={send} {...rest} />;
+  return finished ? <p role="status">{done}</p> : <Frame busy={busy} error={error} onValues={send} {...rest} />;
 }

@@ -7,12 +7,12 @@ import { recall, remember, useRemembered } from "./storage.js";
 export function useOutbox(place, onRequest, onReceipt) {
   const name = `outbox.${place}`;
   const waiting = useRemembered(name) ?? [];
-  const { receipts, online } = useLink();
+  const { receipts, online, connection } = useLink();
   const send = (message) => onRequest(message.fields.key, message.fields);
 
   useEffect(() => {
-    if (online) recall(name)?.forEach(send);
-  }, [online]);
+    if (online && connection) recall(name)?.forEach(send);
+  }, [online, connection]);
 
   useEffect(() => {
     for (const receipt of receipts) {
@@ -27,7 +27,7 @@ export function useOutbox(place, onRequest, onReceipt) {
   const post = (fields, files) => {
     const message = { fields: { ...fields, key: newKey() }, files };
     remember(name, [...(recall(name) ?? []), message]);
-    if (online) send(message);
+    if (online && connection) send(message);
   };
   return [waiting, post];
 }

@@ -2,6 +2,7 @@
 import { CircleAlert, CircleCheck, WifiOff } from "lucide-react";
 import { createContext, useContext, useEffect, useMemo, useState } from "react";
 import { EventLoopContext } from "$/utils/context-registry";
+import { renewPush } from "./push.js";
 import { forgetDrafts, recall, remember } from "./storage.js";
 import { adoptLanguage, language, t } from "./texts.js";
 
@@ -11,10 +12,11 @@ const OFFLINE_AFTER_FAILURES = 2;
 const Link = createContext({ receipts: [], online: false });
 export const useLink = () => useContext(Link);
 
-export function Shell({ me, receipts, notice, hydrated, children }) {
+/** `connection` names the socket, and so changes when the page reconnects. */
+export function Shell({ me, receipts, notice, connection, children }) {
   const [, failures] = useContext(EventLoopContext);
-  const online = hydrated && failures.length === 0;
-  const link = useMemo(() => ({ receipts, online }), [receipts, online]);
+  const online = failures.length === 0;
+  const link = useMemo(() => ({ receipts, online, connection }), [receipts, online, connection]);
 
   useEffect(() => {
     document.documentElement.lang = language;
@@ -24,6 +26,9 @@ export function Shell({ me, receipts, notice, hydrated, children }) {
     remember("person", me.id);
     adoptLanguage(me.language);
   }, [me]);
+  useEffect(() => {
+    if (me.id) renewPush();
+  }, [me.id]);
 
   return (
     <Link.Provider value={link}>

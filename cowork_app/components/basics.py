@@ -1,9 +1,11 @@
 """Small pieces with one look everywhere."""
 
+from collections.abc import Callable
 from typing import Any
 
 import reflex as rx
 
+from cowork_app.components import widgets
 from cowork_app.components.texts import t, t_of
 
 el = rx.el
@@ -41,6 +43,66 @@ def labelled(label: Any, control: rx.Component, hint: Any = None, class_name: st
 
 def field(label: Any, name: str, *, hint: Any = None, class_name: str = "", **props: Any) -> rx.Component:
     return labelled(label, el.input(name=name, **props), hint, class_name)
+
+
+def check(label: Any, name: str, checked: Any, *, hint: Any = None, **props: Any) -> rx.Component:
+    words = el.span(label, *([] if hint is None else [el.small(hint)]))
+    return el.label(el.input(type="checkbox", name=name, default_checked=checked, **props), words, class_name="check")
+
+
+def select(*options: Any, **props: Any) -> rx.Component:
+    return el.select(*options, class_name="select", **props)
+
+
+def option(label: Any, value: Any) -> rx.Component:
+    return el.option(label, value=value)
+
+
+def section(heading: Any, *content: rx.Component, explanation: Any = None) -> rx.Component:
+    lead = [] if explanation is None else [el.p(explanation, class_name="faint")]
+    return el.section(el.h2(heading), *lead, *content, aria_label=heading)
+
+
+def listing(items: Any, row: Callable[[Any], rx.Component], if_empty: Any = None) -> rx.Component:
+    blank = rx.fragment() if if_empty is None else el.p(if_empty, class_name="blank")
+    return rx.cond(items.length() > 0, el.ul(rx.foreach(items, row), class_name="listing"), blank)
+
+
+def described(name: Any, *details: Any) -> rx.Component:
+    return el.div(el.strong(name), *(el.small(detail) for detail in details), class_name="grows")
+
+
+def search_box(label: Any, handler: Any) -> rx.Component:
+    return el.input(type="search", placeholder=label, aria_label=label, on_change=handler.debounce(200))
+
+
+def form_dialog(
+    label: Any,
+    handler: Any,
+    *content: Any,
+    icon: str | None = None,
+    look: str = "",
+    confirm: Any = None,
+    danger: bool = False,
+    **form: Any,
+) -> rx.Component:
+    """A button that opens a form. With an icon and no look, the button is only that icon."""
+    body = widgets.form(
+        *content,
+        dialog_buttons(t("common.save") if confirm is None else confirm, "danger" if danger else "primary"),
+        on_request=handler,
+        **form,
+    )
+    if icon and not look:
+        return widgets.dialog_button(body, trigger=rx.icon(icon), label=label, heading=label, class_name="icon-button")
+    trigger = rx.fragment(*([rx.icon(icon)] if icon else []), label)
+    return widgets.dialog_button(body, trigger=trigger, heading=label, class_name=f"button {look}")
+
+
+def removal(label: Any, explanation: Any, handler: Any, its_id: Any) -> rx.Component:
+    return form_dialog(
+        label, handler, el.p(explanation), icon="trash-2", confirm=label, danger=True, extra={"id": its_id}
+    )
 
 
 def status(section: str, value: Any) -> rx.Component:

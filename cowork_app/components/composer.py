@@ -49,6 +49,7 @@ def conversation_composer(shown: Any) -> rx.Component:
         rx.icon("play"), t("composer.start_now"), look="start-now", on_click=ConversationState.start_now(heading.id)
     )
     return el.div(
+        rx.cond(shown & (heading.mode == "task") & heading.can_stop, widgets.push_offer()),
         rx.cond(shown, _activity(heading)),
         widgets.composer(
             rx.cond(shown & heading.can_start_now, start_now),

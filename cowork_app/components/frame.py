@@ -5,10 +5,10 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import avatar, brand, button, el, status
+from cowork_app.components.basics import brand, button, el, status
+from cowork_app.components.person_menu import person_menu
 from cowork_app.components.texts import t
 from cowork_app.state.frame import Entry, FrameState
-from cowork_app.state.session import SessionState
 
 
 def nav_link(*content: Any, href: Any, current: Any = None, class_name: str = "nav-link") -> rx.Component:
@@ -39,47 +39,15 @@ def _conversations() -> rx.Component:
     )
 
 
-def _person_menu() -> rx.Component:
-    me = SessionState.me
-    return el.div(
-        el.button(
-            avatar(me.name),
-            el.span(me.name, class_name="clipped"),
-            rx.icon("ellipsis"),
-            custom_attrs={"popoverTarget": "person-menu"},
-            aria_label=t("frame.person_menu"),
-            class_name="nav-link",
-        ),
-        el.div(
-            el.p(me.email, class_name="faint clipped"),
-            el.button(
-                rx.icon("languages"),
-                t("common.other_language"),
-                on_click=FrameState.set_language(rx.cond(me.language == "en", "zh-TW", "en")),
-                class_name="nav-link",
-            ),
-            widgets.session_form(
-                el.button(rx.icon("log-out"), t("frame.sign_out"), class_name="nav-link"),
-                method="DELETE",
-                path="/session",
-                goto="/login",
-            ),
-            id="person-menu",
-            custom_attrs={"popover": "auto"},
-            class_name="menu",
-        ),
-    )
-
-
 @rx.memo
 def navigation() -> rx.Component:
     return el.nav(
         brand(),
         nav_link(rx.icon("square-pen"), t("frame.new_conversation"), href="/chat"),
         nav_link(rx.icon("house"), t("frame.home"), href="/"),
+        nav_link(rx.icon("bot"), t("agents.title"), href="/agents", current=widgets.PATH.startswith("/agents")),
         _conversations(),
-        rx.cond(SessionState.me.admin, nav_link(rx.icon("cpu"), t("models.title"), href="/models")),
-        _person_menu(),
+        person_menu(),
         aria_label=t("frame.navigation"),
         class_name="nav",
     )
@@ -99,14 +67,11 @@ def top_bar(title: Any, *rest: rx.Component, subtitle: Any = None) -> rx.Compone
     )
 
 
-def plain_page(title: Any, *content: rx.Component, actions: tuple[rx.Component, ...] = ()) -> rx.Component:
-    return framed(
-        el.main(
-            top_bar(title, *actions),
-            el.div(el.div(*content, class_name="column sections"), class_name="page"),
-            class_name="main",
-        )
-    )
+def plain_page(
+    title: Any, *content: rx.Component, actions: tuple[rx.Component, ...] = (), tabs: rx.Component | None = None
+) -> rx.Component:
+    column = el.div(*([tabs] if tabs else []), *content, class_name="column sections")
+    return framed(el.main(top_bar(title, *actions), el.div(column, class_name="page"), class_name="main"))
 
 
 def doorway(heading: Any, explanation: Any, *content: rx.Component) -> rx.Component:

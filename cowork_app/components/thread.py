@@ -7,6 +7,7 @@ import reflex as rx
 from backend.conversations.messages import MessageView
 from cowork_app.components import widgets
 from cowork_app.components.basics import button, el, status
+from cowork_app.components.card import card
 from cowork_app.components.texts import t
 from cowork_app.state.messages import DraftState, HistoryState, RecentState
 
@@ -48,6 +49,7 @@ def _agents(message: Any) -> rx.Component:
             widgets.markdown(text=message.text),
             el.p(message.text, class_name="plain"),
         ),
+        rx.cond(message.approval, card(message.approval)),
     )
 
 

@@ -23,11 +23,13 @@ def _widget(file: str, name: str, *props: str, **events: Any) -> Any:
     return types.new_class(name, (rx.Component,), exec_body=lambda body: body.update(namespace)).create  # pyright: ignore[reportAttributeAccessIssue]
 
 
-shell = _widget("shell", "Shell", "me", "receipts", "notice", "hydrated")
+shell = _widget("shell", "Shell", "me", "receipts", "notice", "connection")
+push_switch = _widget("push-switch", "PushSwitch")
+push_offer = _widget("push-switch", "PushOffer")
 page_title = _widget("shell", "PageTitle", "text")
 language_switch = _widget("shell", "LanguageSwitch")
-form = _widget("form", "Form", "extra", "clears", "failure", on_request=_request)
-session_form = _widget("form", "SessionForm", "method", "path", "goto")
+form = _widget("form", "Form", "extra", "clears", "failure", "keep", on_request=_request)
+session_form = _widget("form", "SessionForm", "method", "path", "goto", "done")
 dialog = _widget("dialog", "Dialog", "heading", "wide", on_close=rx.event.no_args_event_spec)
 dialog_button = _widget("dialog", "DialogButton", "trigger", "label", "heading", "wide")
 frame = _widget("panels", "Frame", "nav")

@@ -3,7 +3,7 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import dialog_buttons, el, empty_state, field, link_button, spinner
+from cowork_app.components.basics import el, empty_state, field, form_dialog, link_button, removal, spinner
 from cowork_app.components.composer import conversation_composer
 from cowork_app.components.frame import framed, top_bar
 from cowork_app.components.sidebar import sidebar
@@ -15,25 +15,12 @@ from cowork_app.state.frame import FrameState
 
 
 def _own_actions(heading: Any) -> rx.Component:
-    def opens(icon: str, label: Any, handler: Any, *content: rx.Component) -> rx.Component:
-        form = widgets.form(*content, extra={"conversation_id": heading.id}, on_request=handler)
-        return widgets.dialog_button(form, trigger=rx.icon(icon), label=label, heading=label, class_name="icon-button")
-
+    title = field(t("field.title"), "title", default_value=heading.title, required=True)
     return rx.fragment(
-        opens(
-            "pencil",
-            t("conversation.rename"),
-            State.change,
-            field(t("field.title"), "title", default_value=heading.title, required=True),
-            dialog_buttons(t("common.save")),
+        form_dialog(
+            t("conversation.rename"), State.change, title, icon="pencil", extra={"conversation_id": heading.id}
         ),
-        opens(
-            "trash-2",
-            t("conversation.delete"),
-            State.delete,
-            el.p(t("conversation.delete_explanation")),
-            dialog_buttons(t("common.delete"), "danger"),
-        ),
+        removal(t("conversation.delete"), t("conversation.delete_explanation"), State.delete, heading.id),
     )
 
 

@@ -1,7 +1,7 @@
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import field, submit
+from cowork_app.components.basics import el, field, submit
 from cowork_app.components.frame import doorway
 from cowork_app.components.texts import t
 from cowork_app.pages import Page
@@ -18,6 +18,7 @@ def login() -> rx.Component:
             path="/session",
             goto="/",
         ),
+        el.a(t("login.forgot"), href="/forgot", class_name="button quiet"),
     )
 
 

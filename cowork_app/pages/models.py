@@ -3,24 +3,54 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import el, empty_state, field, submit
-from cowork_app.components.frame import plain_page
+from cowork_app.components.basics import (
+    described,
+    el,
+    field,
+    form_dialog,
+    listing,
+    removal,
+    section,
+    submit,
+)
+from cowork_app.components.settings import admin_page
 from cowork_app.components.texts import t
 from cowork_app.pages import Page
 from cowork_app.state.frame import FrameState
 from cowork_app.state.models import ModelsState, Provider
-from cowork_app.state.session import SessionState
+
+_PLAIN = {"auto_complete": "off", "spell_check": False, "auto_capitalize": "none"}
+
+
+def _prices(input_price: Any = "", output_price: Any = "") -> rx.Component:
+    number = {"type": "number", "min": 0, "step": "any", "input_mode": "decimal"}
+    return el.div(
+        field(t("field.input_credits_per_million"), "input_price", default_value=input_price, **number),
+        field(t("field.output_credits_per_million"), "output_price", default_value=output_price, **number),
+        class_name="pair",
+    )
 
 
 def _model(model: Any) -> rx.Component:
-    priced = t("models.price", input=model.input_credits_per_million, output=model.output_credits_per_million)
+    prices = model.input_credits_per_million, model.output_credits_per_million
+    price = rx.cond(prices[0].is_none(), t("models.list_price"), t("models.price", input=prices[0], output=prices[1]))
+    edit = form_dialog(
+        t("models.edit"),
+        ModelsState.change,
+        field(t("field.name"), "name", default_value=model.name, required=True),
+        field(t("field.litellm_model"), "litellm_model", default_value=model.litellm_model, required=True, **_PLAIN),
+        field(t("field.api_base"), "api_base", default_value=model.api_base, **_PLAIN),
+        field(t("field.api_key"), "api_key", type="password", auto_complete="new-password", hint=t("models.keep_key")),
+        _prices(*prices),
+        icon="pencil",
+        confirm=t("models.test_and_save"),
+        extra={"id": model.id},
+    )
+    address = model.litellm_model + rx.cond(model.api_base, f" · {model.api_base}", "")
     return el.li(
-        el.div(
-            el.strong(model.name),
-            el.small(model.litellm_model, rx.cond(model.api_base, f" · {model.api_base}", "")),
-            el.small(rx.cond(model.input_credits_per_million.is_none(), t("models.list_price"), priced)),
-            class_name="grows",
-        )
+        described(model.name, address, price),
+        edit,
+        removal(t("models.remove"), t("models.remove_explanation"), ModelsState.remove, model.id),
     )
 
 
@@ -36,8 +66,6 @@ def _provider(provider: Provider) -> rx.Component:
 
 
 def _connect() -> rx.Component:
-    price = {"type": "number", "min": 0, "step": "any", "input_mode": "decimal"}
-    plain = {"auto_complete": "off", "spell_check": False, "auto_capitalize": "none"}
     return widgets.form(
         el.fieldset(el.legend(t("models.provider")), el.div(*map(_provider, Provider), class_name="options")),
         field(
@@ -46,7 +74,7 @@ def _connect() -> rx.Component:
             placeholder="http://localhost:11434/v1",
             hint=t("models.address_hint"),
             class_name="for-own-server",
-            **plain,
+            **_PLAIN,
         ),
         field(
             t("field.litellm_model"),
@@ -59,18 +87,14 @@ def _connect() -> rx.Component:
                     for kind in ("listed", "compatible", "other")
                 )
             ),
-            **plain,
+            **_PLAIN,
         ),
         el.datalist(rx.foreach(ModelsState.suggestions, lambda name: el.option(value=name)), id="suggestions"),
         field(t("field.api_key"), "api_key", type="password", auto_complete="new-password", hint=t("models.key_hint")),
         el.details(
             el.summary(t("models.more")),
-            field(t("field.name"), "name", hint=t("models.name_hint"), **plain),
-            el.div(
-                field(t("field.input_credits_per_million"), "input_price", **price),
-                field(t("field.output_credits_per_million"), "output_price", **price),
-                class_name="pair",
-            ),
+            field(t("field.name"), "name", hint=t("models.name_hint"), **_PLAIN),
+            _prices(),
             el.small(t("models.price_hint")),
         ),
         el.div(
@@ -85,20 +109,9 @@ def _connect() -> rx.Component:
 
 
 def models() -> rx.Component:
-    me = SessionState.me
-    connected = el.section(
-        el.h2(t("models.connected_models")), el.ul(rx.foreach(ModelsState.models, _model), class_name="listing")
-    )
-    return plain_page(
-        t("models.title"),
-        rx.cond(
-            (me.id != "") & ~me.admin,
-            empty_state("lock", t("models.title"), t("refusal.admins_only")),
-            rx.fragment(
-                rx.cond(ModelsState.models, connected),
-                el.section(el.h2(t("models.connect")), el.p(t("models.explanation"), class_name="faint"), _connect()),
-            ),
-        ),
+    return admin_page(
+        rx.cond(ModelsState.models, section(t("models.connected_models"), listing(ModelsState.models, _model))),
+        section(t("models.connect"), _connect(), explanation=t("models.explanation")),
     )
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 import reflex as rx
 
-from cowork_app.components.basics import avatar, button, el, empty_state, link_button, spinner
+from cowork_app.components.basics import avatar, button, el, empty_state, link_button, search_box, spinner
 from cowork_app.components.composer import first_composer
 from cowork_app.components.frame import framed, top_bar
 from cowork_app.components.texts import t
@@ -23,15 +23,9 @@ def _agent(agent: Any) -> rx.Component:
 
 
 def _picker() -> rx.Component:
-    search = el.input(
-        type="search",
-        placeholder=t("picker.search"),
-        aria_label=t("picker.search"),
-        on_change=State.search.debounce(200),
-    )
     return el.section(
         el.h2(t("picker.greeting")),
-        rx.cond(State.searchable, search),
+        rx.cond(State.searchable, search_box(t("picker.search"), State.search)),
         el.div(rx.foreach(State.agents, _agent), class_name="agent-choices"),
         rx.cond(~State.agents.bool(), el.p(t("picker.no_match"), class_name="faint")),
         aria_label=t("picker.name"),

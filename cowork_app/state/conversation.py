@@ -20,7 +20,7 @@ from backend.modes.status import Activity, ConversationView, read_status
 from backend.task_mode.sidebar import Sidebar, sidebar_of
 from cowork_app.state.frame import tab_of
 from cowork_app.state.messages import DraftState, read_recent, show_messages
-from cowork_app.state.session import action, asker, notify, request, show, slug_of
+from cowork_app.state.session import Target, action, asker, notify, request, show, slug_of
 from cowork_app.state.sidebar import OpenOutput, OutputState, show_sidebar
 
 
@@ -124,9 +124,9 @@ class ConversationState(rx.State):
             await actions.answer_card(db, asker(), fields.card_id, fields)
 
     @request
-    async def delete(self, fields: Addressed) -> str:
+    async def delete(self, fields: Target) -> str:
         async with transaction() as db:
-            await actions.delete_conversation(db, asker(), fields.conversation_id)
+            await actions.delete_conversation(db, asker(), fields.id)
         return "/chat"
 
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import reflex as rx
 
 from backend.accounts.people import OwnChange, change_own
+from backend.accounts.tables import Person
 from backend.core.database import reading, transaction
 from backend.core.texts import Language
 from backend.modes.status import Activity, ConversationView, recent_conversations
+from backend.sharing import bell
+from backend.sharing.bell import ShareView
 from cowork_app.state.session import action, asker, cookie_of, show, show_me
 from cowork_app.state.tabs import LIST_PAGE, TABS, Tab
 
@@ -32,7 +35,7 @@ class FrameState(rx.State):
     async def load(self) -> None:
         tab = tab_of(self)
         tab.conversation_id = None
-        await show_me(self, asker())
+        await show_account(self, asker())
         await _read(self, tab)
 
     @action
@@ -45,6 +48,24 @@ class FrameState(rx.State):
     async def set_language(self, language: Language) -> None:
         async with transaction() as db:
             await change_own(db, asker(), OwnChange(language=language))
+
+
+class BellState(rx.State):
+    shares: rx.Field[list[ShareView]] = rx.field(default_factory=list)
+    unseen: rx.Field[int] = rx.field(0)
+
+    @action
+    async def mark_seen(self) -> None:
+        if self.unseen:
+            async with transaction() as db:
+                await bell.mark_seen(db, asker())
+
+
+async def show_account(state: rx.State, person: Person) -> None:
+    await show_me(state, person)
+    async with reading() as db:
+        shares = await bell.shared_with(db, person)
+    show(await state.get_state(BellState), shares=shares, unseen=sum(not each.seen for each in shares))
 
 
 def tab_of(state: rx.State) -> Tab:

@@ -18,9 +18,9 @@ from backend.core.events import Part
 from backend.modes.status import recent_conversations, status_of
 from backend.task_mode.sidebar import sidebar_of
 from cowork_app.state.conversation import ConversationState, Heading, show_heading
-from cowork_app.state.frame import show_list
+from cowork_app.state.frame import show_account, show_list
 from cowork_app.state.messages import DraftState, read_recent, show_messages
-from cowork_app.state.session import Me, SessionState, forget, show, show_me
+from cowork_app.state.session import Me, SessionState, forget, show
 from cowork_app.state.sidebar import show_sidebar
 from cowork_app.state.tabs import TABS, Tab
 
@@ -123,7 +123,8 @@ class Live:
         async def write(state: rx.State, tab: Tab) -> None:
             try:
                 async with reading() as db:
-                    await show_me(state, await signed_in_person(db, tab.cookie))
+                    person = await signed_in_person(db, tab.cookie)
+                await show_account(state, person)
             except SignedOut:
                 TABS.pop(tab.token, None)
                 await forget(state)

@@ -6,6 +6,7 @@ import reflex as rx
 from pydantic import BaseModel
 
 from backend.accounts.people import require_admin
+from backend.agents.routes import remove_model
 from backend.agents.starter import offer_on_starter_agent
 from backend.core.database import reading, transaction
 from backend.core.errors import BadInput
@@ -14,7 +15,7 @@ from backend.core.strings import Text
 from backend.llm import models
 from backend.llm.models import ModelView, NewModel
 from backend.toolbox.catalogue import TOOLBOX
-from cowork_app.state.session import action, asker, notify, request
+from cowork_app.state.session import Target, action, asker, notify, request
 
 
 class Provider(StrEnum):
@@ -55,6 +56,22 @@ class ModelForm(BaseModel):
         )
 
 
+class ModelEdit(Target):
+    name: Text
+    litellm_model: Text
+    api_base: Text
+    api_key: Text
+    input_price: Text
+    output_price: Text
+
+    def as_model(self) -> NewModel:
+        prices = {
+            "input_credits_per_million": self.input_price or None,
+            "output_credits_per_million": self.output_price or None,
+        }
+        return NewModel.model_validate(self.model_dump() | prices)
+
+
 class ModelsState(rx.State):
     models: rx.Field[list[ModelView]] = rx.field(default_factory=list)
     suggestions: rx.Field[list[str]] = rx.field(default_factory=list)
@@ -79,6 +96,22 @@ class ModelsState(rx.State):
         await _read(self)
         await notify(self, "models.connected")
         return "/chat" if len(self.models) == 1 else None
+
+    @request
+    async def change(self, fields: ModelEdit) -> None:
+        async with reading() as db:
+            model = await models.redraft_model(db, asker(), fields.id, fields.as_model())
+        await models.probe(model)
+        async with transaction() as db:
+            await models.store_model(db, model)
+        await _read(self)
+        await notify(self, "common.saved")
+
+    @request
+    async def remove(self, fields: Target) -> None:
+        async with transaction() as db:
+            await remove_model(db, asker(), fields.id)
+        await _read(self)
 
 
 async def _read(state: ModelsState) -> None:

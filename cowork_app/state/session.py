@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 import reflex as rx
-from pydantic import ValidationError, validate_call
+from pydantic import BaseModel, ValidationError, validate_call
 from starlette.requests import cookie_parser
 
 from backend.accounts.sign_ins import COOKIE, signed_in_person
@@ -18,7 +18,7 @@ from backend.accounts.tables import Person
 from backend.core.database import reading
 from backend.core.errors import BadField, Conflict, Refusal, SignedOut
 from backend.core.ids import new_id
-from backend.core.strings import clean
+from backend.core.strings import Text, clean
 from backend.core.texts import Language, text
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,12 @@ class Receipt:
     key: str
     error: str = ""
     goto: str = ""
+
+
+class Target(BaseModel):
+    """The fields of a request that only names a thing."""
+
+    id: Text
 
 
 class SessionState(rx.State):

@@ -1,0 +1,102 @@
+"""The fields of an agent's 「基本」 tab, some of which a new agent needs too."""
+
+from typing import Any
+
+import reflex as rx
+
+from cowork_app.components import widgets
+from cowork_app.components.basics import check, el, field, labelled, option, select, submit
+from cowork_app.components.sharing import people_reached
+from cowork_app.components.texts import t
+from cowork_app.state.agent import AgentState
+from cowork_app.state.agents import AgentOptionsState as Options
+from cowork_app.state.session import SessionState
+
+
+def project(chosen: Any) -> rx.Component:
+    # An agent can be in a project that its owner has left. Saving must not move it.
+    listed = Options.projects.filter(lambda each: each.id == chosen).length() > 0
+    left = rx.cond((chosen != "") & ~listed, option(t("agent.other_project"), chosen))
+    projects = rx.foreach(Options.projects, lambda each: option(each.name, each.id))
+    return labelled(
+        t("usage.project"),
+        select(option(t("sharing.private"), ""), projects, left, name="project_id", default_value=chosen),
+    )
+
+
+def default_model(chosen: Any) -> rx.Component:
+    models = rx.foreach(Options.models, lambda name: option(name, name))
+    return labelled(t("agent.default_model"), select(models, name="default_model", default_value=chosen))
+
+
+def _slot(slot: Any) -> rx.Component:
+    keys = rx.foreach(
+        slot["keys"], lambda key: option(rx.cond(key.name, key.name, t("agent.others_key")), f"{slot.provider}:{key.id}")
+    )
+    credits = option(t("paid_with.credits"), f"{slot.provider}:")
+    return labelled(
+        slot.provider, select(credits, keys, name="slots[]", default_value=f"{slot.provider}:{slot.chosen}")
+    )
+
+
+def _models(agent: Any, overview: Any) -> rx.Component:
+    allowed = rx.foreach(
+        Options.models,
+        lambda name: check(name, "allowed_models[]", agent.allowed_models.contains(name), default_value=name),
+    )
+    return el.div(
+        el.fieldset(el.legend(t("agent.allowed_models")), allowed),
+        default_model(agent.default_model),
+        el.fieldset(
+            el.legend(t("settings.keys")),
+            el.div(rx.foreach(overview.slots, _slot), class_name="pair"),
+            el.small(
+                t("agent.key_reach", people=people_reached(overview.reach)),
+                " ",
+                el.a(t("agent.manage_keys"), href="/keys", class_name="link"),
+            ),
+            class_name="form tight",
+        ),
+        field(
+            t("field.task_credit_cap"),
+            "task_credit_cap",
+            type="number",
+            min=0,
+            step="any",
+            required=True,
+            default_value=agent.task_credit_cap,
+            hint=t("agent.cap_hint"),
+        ),
+        class_name="card form",
+    )
+
+
+def basics(agent: Any, overview: Any) -> rx.Component:
+    instructions = el.textarea(name="instructions", rows=9, default_value=agent.instructions)
+    about = el.div(
+        el.div(
+            field(t("field.name"), "name", default_value=agent.name, required=True),
+            rx.cond(agent.owner_id == SessionState.me.id, project(rx.cond(agent.project_id, agent.project_id, ""))),
+            class_name="pair",
+        ),
+        field(t("field.description"), "description", default_value=agent.description, hint=t("agent.description_hint")),
+        labelled(t("field.instructions"), instructions, t("agent.instructions_hint")),
+        check(t("agent.allow_chat"), "allow_chat", agent.allow_chat, hint=t("agent.allow_chat_hint")),
+        class_name="card form",
+    )
+    return widgets.form(
+        el.fieldset(about, _models(agent, overview), disabled=~overview.editable, class_name="form"),
+        save_bar(overview),
+        extra={"id": agent.id},
+        keep=agent.id,
+        on_request=AgentState.save,
+        key=agent.id,
+    )
+
+
+def save_bar(overview: Any) -> rx.Component:
+    return rx.cond(
+        overview.editable,
+        el.div(submit(t("common.save")), class_name="actions"),
+        el.p(t("refusal.view_only"), class_name="faint"),
+    )

@@ -1,0 +1,93 @@
+from typing import Any
+
+import reflex as rx
+
+from cowork_app.components import widgets
+from cowork_app.components.account_fields import new_password
+from cowork_app.components.basics import (
+    button,
+    described,
+    el,
+    field,
+    form_dialog,
+    labelled,
+    listing,
+    option,
+    removal,
+    section,
+    select,
+    submit,
+)
+from cowork_app.components.settings import own_page
+from cowork_app.components.texts import t
+from cowork_app.pages import Page
+from cowork_app.state.account import AccountState as State
+from cowork_app.state.frame import FrameState
+from cowork_app.state.session import SessionState
+
+
+def _profile() -> rx.Component:
+    me = SessionState.me
+    language = select(option("繁體中文", "zh-TW"), option("English", "en"), name="language", default_value=me.language)
+    return widgets.form(
+        el.div(
+            field(t("setup.name"), "name", default_value=me.name, required=True),
+            labelled(t("account.language"), language),
+            class_name="pair",
+        ),
+        el.div(submit(t("common.save")), class_name="actions"),
+        on_request=State.save,
+        class_name="card",
+        key=me.id,
+    )
+
+
+def _password() -> rx.Component:
+    current = field(
+        t("account.current_password"), "current", type="password", auto_complete="current-password", required=True
+    )
+    return widgets.form(
+        el.div(current, new_password("account.new_password"), class_name="pair"),
+        el.div(submit(t("account.change_password"), look=""), class_name="actions"),
+        clears=True,
+        on_request=State.change_password,
+        class_name="card",
+    )
+
+
+def _token(token: Any) -> rx.Component:
+    name = rx.cond(token.name, token.name, t("account.login_token"))
+    return el.li(
+        described(name, widgets.time(at=token.created_at)),
+        removal(t("account.revoke"), t("account.revoke_explanation"), State.revoke, token.id),
+    )
+
+
+def account() -> rx.Component:
+    push = el.div(
+        widgets.push_switch(),
+        el.div(button(t("push.test"), look="small", on_click=State.try_push)),
+        class_name="card form",
+    )
+    new_token = form_dialog(
+        t("account.new_token"),
+        State.make_token,
+        field(t("field.name"), "name", required=True),
+        icon="plus",
+        look="plain",
+        confirm=t("common.create"),
+    )
+    return own_page(
+        section(t("account.profile"), _profile(), explanation=SessionState.me.email),
+        section(t("push.heading"), push, explanation=t("push.explanation")),
+        section(t("field.password"), _password(), explanation=t("account.password_explanation")),
+        section(
+            t("account.tokens"),
+            listing(State.tokens, _token),
+            el.div(new_token),
+            explanation=t("account.tokens_explanation"),
+        ),
+    )
+
+
+PAGE = Page("/account", account, [FrameState.load, State.load])

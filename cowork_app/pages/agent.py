@@ -1,0 +1,122 @@
+from typing import Any
+
+import reflex as rx
+
+from backend.agents.agents import AgentView
+from cowork_app.components import widgets
+from cowork_app.components.agent_fields import basics, save_bar
+from cowork_app.components.basics import (
+    check,
+    described,
+    el,
+    empty_state,
+    form_dialog,
+    link_button,
+    listing,
+    removal,
+    section,
+    spinner,
+)
+from cowork_app.components.frame import nav_link, plain_page
+from cowork_app.components.sharing import people_reached, sharing_panel
+from cowork_app.components.texts import t, t_of
+from cowork_app.pages import Page
+from cowork_app.state.agent import TABS
+from cowork_app.state.agent import AgentState as State
+from cowork_app.state.frame import FrameState
+from cowork_app.state.session import SessionState
+from cowork_app.state.sharing import SharingState
+from cowork_app.state.trash import TrashState
+
+
+def _version(agent: Any, version: Any) -> rx.Component:
+    text = el.p(version.instructions, class_name="plain secret", tab_index=0)
+    restore = form_dialog(
+        t("agent.see_version"),
+        State.save,
+        text,
+        look="small",
+        confirm=t("agent.restore"),
+        extra={"id": agent.id, "instructions": version.instructions},
+    )
+    current = el.span(t("agent.current_version"), class_name="tag")
+    return el.li(
+        described(widgets.time(at=version.at), version.author),
+        rx.cond(version.id == State.overview.versions[0].id, current, restore),
+    )
+
+
+def _basics(agent: Any, overview: Any) -> rx.Component:
+    versions = section(t("agent.versions"), listing(overview.versions, lambda version: _version(agent, version)))
+    return rx.fragment(basics(agent, overview), rx.cond(overview.versions, versions))
+
+
+def _tool(tool: Any) -> rx.Component:
+    tags = (
+        rx.cond(tool.needs_approval, el.span(t("agent.needs_approval"), class_name="tag")),
+        rx.cond(tool.admin_only, el.span(t("agent.admin_only"), class_name="tag")),
+    )
+    return el.li(
+        check(
+            t_of("tool", tool.name), "tools[]", tool.ticked, hint=t_of("tool_hint", tool.name), default_value=tool.name
+        ),
+        *tags,
+    )
+
+
+def _tools(agent: Any, overview: Any) -> rx.Component:
+    ticks = el.fieldset(listing(State.tools, _tool), disabled=~overview.editable)
+    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=agent.id)
+    documents = listing(
+        overview.documents,
+        lambda page: el.li(el.a(page.name, href=f"/documents/{page.id}")),
+        t("agent.reaches_nothing"),
+    )
+    return rx.fragment(
+        section(t("agent.tools"), form, explanation=t("agent.tools_explanation")),
+        section(
+            t("agent.reaches"),
+            documents,
+            explanation=t("agent.reaches_explanation", people=people_reached(overview.reach)),
+        ),
+    )
+
+
+def agent_page() -> rx.Component:
+    agent: Any = State.agent.to(AgentView)
+    loaded = State.shown_id == widgets.SLUG
+    shown = loaded & State.agent.is_not_none()
+    tabs = (
+        nav_link(t(f"agent.{tab}"), href=f"/agents/{agent.id}?tab={tab}", current=State.tab == tab, class_name="tab")
+        for tab in TABS
+    )
+    permissions = section(t("agent.permissions"), sharing_panel(), explanation=t("agent.permissions_explanation"))
+    content = rx.fragment(
+        el.nav(*tabs, aria_label=agent.name, class_name="tabs"),
+        rx.match(
+            State.tab,
+            ("tools", _tools(agent, State.overview)),
+            ("permissions", permissions),
+            _basics(agent, State.overview),
+        ),
+    )
+    actions = rx.fragment(
+        rx.cond(
+            agent.owner_id == SessionState.me.id,
+            removal(t("trash.put"), t("agent.trash_explanation"), TrashState.put, agent.id),
+        ),
+        rx.cond(
+            agent.allow_chat, link_button(rx.icon("message-circle"), t("agents.talk"), href=f"/chat?agent={agent.id}")
+        ),
+    )
+    refused = empty_state(
+        "lock", t("refusal.item_closed"), t("sharing.ask_owner"), link_button(t("agents.title"), href="/agents")
+    )
+    return plain_page(
+        rx.cond(shown, agent.name, t("agents.title")),
+        rx.cond(loaded, rx.cond(shown, content, refused), spinner()),
+        actions=(rx.cond(shown, actions),),
+    )
+
+
+PAGE = Page("/agents/[slug]", agent_page, [FrameState.load, State.load, SharingState.load])

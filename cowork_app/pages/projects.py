@@ -1,0 +1,81 @@
+from typing import Any
+
+import reflex as rx
+
+from cowork_app.components.basics import avatar, described, el, field, form_dialog, listing, option, section, select
+from cowork_app.components.settings import own_page
+from cowork_app.components.texts import t
+from cowork_app.pages import Page
+from cowork_app.state.frame import FrameState
+from cowork_app.state.projects import ProjectsState as State
+from cowork_app.state.session import SessionState
+
+
+def _member(project: Any, member: Any) -> rx.Component:
+    label = t("projects.remove_member")
+    explanation = el.p(t("projects.remove_explanation", name=member.name))
+    remove = form_dialog(
+        label,
+        State.remove_member,
+        explanation,
+        icon="user-minus",
+        confirm=label,
+        danger=True,
+        extra={"id": project.id, "member_id": member.id},
+    )
+    return el.li(
+        avatar(member.name),
+        described(member.name, member.email),
+        rx.cond(project.manager | (member.id == SessionState.me.id), remove),
+    )
+
+
+def _team(team: Any) -> rx.Component:
+    project = team.project
+    email = field(t("field.email"), "email", type="email", required=True)
+    add = form_dialog(
+        t("projects.add_member"),
+        State.add_member,
+        email,
+        icon="user-plus",
+        look="small",
+        confirm=t("sharing.add"),
+        extra={"id": project.id},
+    )
+    return section(
+        project.name,
+        listing(team.members, lambda member: _member(project, member)),
+        rx.cond(project.manager, el.div(add)),
+    )
+
+
+def projects() -> rx.Component:
+    mine = rx.foreach(
+        State.teams, lambda team: rx.cond(team.project.member, option(team.project.name, team.project.id))
+    )
+    current = select(
+        option(t("projects.none"), ""),
+        mine,
+        value=State.current,
+        aria_label=t("projects.current"),
+        on_change=State.make_current,
+    )
+    create = form_dialog(
+        t("projects.create"),
+        State.create,
+        field(t("field.name"), "name", required=True),
+        icon="plus",
+        look="plain",
+        confirm=t("common.create"),
+    )
+    return own_page(
+        section(
+            t("projects.current"),
+            el.div(el.div(current, class_name="grows"), create, class_name="actions"),
+            explanation=t("projects.current_explanation"),
+        ),
+        rx.foreach(State.teams, _team),
+    )
+
+
+PAGE = Page("/projects", projects, [FrameState.load, State.load])

@@ -1,0 +1,70 @@
+"""One agent's settings."""
+
+from dataclasses import dataclass
+
+import reflex as rx
+
+from backend.agents.agents import AgentChange, AgentView, access_agent, change_agent, view_agent
+from backend.agents.overview import Overview, read_overview
+from backend.core.database import reading, transaction
+from backend.core.errors import NotFound
+from backend.core.strings import Text
+from backend.llm.models import model_names
+from backend.loop.tools import Action
+from backend.toolbox.catalogue import TOOLBOX
+from cowork_app.state.agents import show_options
+from cowork_app.state.session import Target, action, asker, notify, request, slug_of
+
+TABS = ("basics", "tools", "permissions")
+
+
+@dataclass(frozen=True)
+class ShownTool:
+    name: str
+    ticked: bool
+    needs_approval: bool
+    admin_only: bool
+
+
+class AgentEdit(Target, AgentChange):
+    slots: list[Text] | None = None  # each `provider:key id`
+
+
+class AgentState(rx.State):
+    shown_id: rx.Field[str] = rx.field("")
+    tab: rx.Field[str] = rx.field(TABS[0])
+    agent: rx.Field[AgentView | None] = rx.field(None)
+    overview: rx.Field[Overview] = rx.field(default_factory=Overview)
+    tools: rx.Field[list[ShownTool]] = rx.field(default_factory=list)
+
+    @action
+    async def load(self) -> None:
+        tab = self.router.url.query_parameters.get("tab")
+        self.tab = tab if tab in TABS else TABS[0]
+        await show_options(self)
+        await _read(self)
+
+    @request
+    async def save(self, fields: AgentEdit) -> None:
+        if fields.slots is not None:
+            fields.keys = {provider: key_id for provider, _, key_id in (slot.partition(":") for slot in fields.slots)}
+        async with transaction() as db:
+            await change_agent(db, asker(), fields.id, fields, TOOLBOX)
+        await _read(self)
+        await notify(self, "common.saved")
+
+
+async def _read(state: AgentState) -> None:
+    state.shown_id, person = slug_of(state), asker()
+    async with reading() as db:
+        try:
+            agent = view_agent(await access_agent(db, person, state.shown_id), await model_names(db))
+        except NotFound:
+            state.agent, state.overview, state.tools = None, Overview(), []
+            return
+        state.agent, state.overview = agent, await read_overview(db, person, agent.id)
+    state.tools = [
+        ShownTool(name, name in agent.tools, isinstance(tool, Action), tool.admin_only)
+        for name, tool in TOOLBOX.items()
+        if not tool.admin_only or name in agent.tools or (person.admin and agent.owner_id == person.id)
+    ]

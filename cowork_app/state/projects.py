@@ -1,0 +1,86 @@
+"""A person's projects, their members, and which one is current."""
+
+from dataclasses import dataclass
+
+import reflex as rx
+from sqlmodel import col
+
+from backend.accounts import people, projects
+from backend.accounts.people import Email, OwnChange
+from backend.accounts.projects import ProjectView
+from backend.accounts.tables import Person
+from backend.core.database import reading, transaction
+from backend.core.errors import NotFound
+from backend.core.strings import Text
+from cowork_app.state.account import Named
+from cowork_app.state.session import Target, action, asker, notify, request
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    name: str
+    email: str
+
+
+@dataclass(frozen=True)
+class Team:
+    project: ProjectView
+    members: list[Member]
+
+
+class NewMember(Target):
+    email: Email
+
+
+class OldMember(Target):
+    member_id: Text
+
+
+class ProjectsState(rx.State):
+    teams: rx.Field[list[Team]] = rx.field(default_factory=list)
+    current: rx.Field[str] = rx.field("")
+
+    @action
+    async def load(self) -> None:
+        await _read(self)
+
+    @action
+    async def make_current(self, project_id: Text) -> None:
+        async with transaction() as db:
+            await people.change_own(db, asker(), OwnChange(current_project_id=project_id))
+        await _read(self)
+        await notify(self, "common.saved")
+
+    @request
+    async def create(self, fields: Named) -> None:
+        async with transaction() as db:
+            projects.create_project(db, asker(), fields.name)
+        await _read(self)
+
+    @request
+    async def add_member(self, fields: NewMember) -> None:
+        async with transaction() as db:
+            found = await people.find_people(db, "", 1, col(Person.email) == fields.email, col(Person.active))
+            if not found:
+                raise NotFound("nobody_with_email", email=fields.email)
+            await projects.add_member(db, asker(), fields.id, found[0].id)
+        await _read(self)
+
+    @request
+    async def remove_member(self, fields: OldMember) -> None:
+        async with transaction() as db:
+            await projects.remove_member(db, asker(), fields.id, fields.member_id)
+        await _read(self)
+
+
+async def _read(state: ProjectsState) -> None:
+    async with reading() as db:
+        state.current = (await people.access_person(db, asker().id)).current_project_id or ""
+        state.teams = [
+            Team(
+                project,
+                [Member(each.id, each.name, each.email) for each in await projects.members_of(db, asker(), project.id)],
+            )
+            for project in await projects.list_projects(db, asker())
+        ]

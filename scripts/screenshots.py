@@ -1,0 +1,156 @@
+"""Walks through the product with a scripted model, and saves each screen in `screenshots/`."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser, Page, expect
+
+from tests.support.browser import SCREENS, box, button, chromium, open_sidebar
+from tests.support.client import PASSWORD
+from tests.support.model import ScriptedModel, call, delegate, email, goal, write
+from tests.support.served import Served
+from tests.support.servers import Mailbox
+
+FOLDER = Path("screenshots")
+REQUEST = "請比較附件裡三家廠商的報價，寫一份採購建議，再草擬一封議價信。預算不要超過 60 萬。"
+QUOTES = "廠商,總價,交期\n青嵐科技,548000,21 天\n白鷺資訊,612000,14 天\n晴川系統,575000,30 天\n"
+ADVICE = """## 採購建議
+
+建議選**「青嵐科技」**，總價最低，交期也在可以接受的範圍。
+
+| 廠商 | 總價 | 交期 | 在預算內 |
+| --- | --- | --- | --- |
+| 青嵐科技 | 548,000 | 21 天 | 是 |
+| 晴川系統 | 575,000 | 30 天 | 是 |
+| 白鷺資訊 | 612,000 | 14 天 | 否 |
+"""
+DONE = """採購建議寫好了。建議選**青嵐科技**：
+
+- 總價 54.8 萬，是三家裡最低的
+- 交期 21 天，比晴川系統快 9 天
+
+完整的比較在側欄的「採購建議」。議價信還在寫。"""
+
+
+class Tour:
+    def __init__(self, browser: Browser, site: Served, model: ScriptedModel) -> None:
+        self.site, self.model = site, model
+        self.page = browser.new_context(base_url=site.url, **SCREENS["desktop"]).new_page()
+        self.page.on("console", lambda message: message.type == "error" and print(message.text))
+        self.page.on("pageerror", print)
+
+    def shoot(self, name: str) -> None:
+        """On both screens, and in the dark on a desktop."""
+        page: Page = self.page
+        looks: list[tuple[str, Any]] = [("phone", "light"), ("desktop", "dark"), ("desktop", "light")]
+        for screen, scheme in looks:
+            page.set_viewport_size(SCREENS[screen]["viewport"])
+            page.emulate_media(color_scheme=scheme)
+            page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+            page.screenshot(path=FOLDER / f"{name}-{screen}-{scheme}.png", animations="disabled")
+
+    def first_run(self) -> None:
+        page = self.page
+        page.goto(self.site.setup_link)
+        for label, value in {"你的名字": "林怡君", "電子郵件": "admin@example.com", "密碼": PASSWORD}.items():
+            page.get_by_label(label).fill(value)
+        self.shoot("setup")
+        button(page, "建立帳號").click()
+        expect(page.get_by_role("link", name="AI 模型")).to_be_visible()
+        expect(button(page, "使用者選單")).to_contain_text("林怡君")
+        page.get_by_label("相容 OpenAI").check()
+        page.get_by_label("位址", exact=True).fill(self.model.api_base)
+        page.get_by_label("模型", exact=True).fill("qwen3:14b")
+        self.shoot("models")
+        button(page, "測試並儲存").click()
+        page.get_by_role("radio", name="任務").check()
+        page.locator("input[type=file]").set_input_files(
+            {"name": "報價.csv", "mimeType": "text/csv", "buffer": QUOTES.encode()}
+        )
+        expect(button(page, "移除 報價.csv")).to_be_visible()
+        box(page).fill(REQUEST)
+        self.shoot("new")
+
+    def task(self) -> None:
+        page, model = self.page, self.model
+        model.always("title", lambda each: each.say("筆電採購比價"))
+        button(page, "送出").click()
+        expect(button(page, "現在開始")).to_be_visible()
+        self.shoot("quiet")
+        button(page, "現在開始").click()
+        facts = [("budget", "constraint", "預算不超過 60 萬"), ("tone", "preference", "信件語氣客氣、簡短")]
+        model.run().end(
+            goal("advice", "寫一份採購建議"),
+            goal("letter", "草擬議價信"),
+            call("set_background", items=[dict(zip(("key", "kind", "text"), each, strict=True)) for each in facts]),
+            delegate("比較三家報價", goal="advice"),
+            delegate("撰寫議價信", goal="letter"),
+        )
+        model.subtask("比較三家報價").reply(call("record_output", title="採購建議", text=ADVICE))
+        model.subtask("比較三家報價").say("建議青嵐科技。")
+        model.run().end(write("goal_done", DONE, goal="advice"))
+        expect(page.get_by_text("目標完成")).to_be_visible()
+        self.shoot("task")
+        open_sidebar(page).get_by_role("button", name="採購建議").click()
+        expect(page.get_by_role("dialog")).to_be_visible()
+        self.shoot("output")
+        button(page, "關閉").click()
+        button(page, "關閉側欄").click()
+        button(page, "打開側欄").click()
+        self.shoot("sidebar")
+        self.card()
+        page.goto("/")
+        expect(page.get_by_role("region", name="需要你")).to_be_visible()
+        self.shoot("home")
+
+    def card(self) -> None:
+        page, model = self.page, self.model
+        button(page, "關閉側欄").click()
+        letter = "王經理您好：\n\n謝謝貴公司的報價。若總價能調整到 52 萬，我們這週就能下單。\n\n林怡君 敬上"
+        model.subtask("撰寫議價信").reply(
+            call("create_document", title="議價重點", markdown=ADVICE),
+            email(to=["wang@example.com"], subject="筆電採購議價", body=letter),
+        )
+        expect(button(page, "同意")).to_be_visible()
+        self.shoot("card")
+        open_sidebar(page).get_by_role("link", name="議價重點").click()
+        expect(button(page, "權限")).to_be_visible()
+        self.shoot("document")
+        button(page, "權限").click()
+        self.shoot("sharing")
+
+    def settings(self) -> None:
+        page = self.page
+        for route in ("account", "keys", "projects", "usage", "trash", "site", "people", "conversations", "agents"):
+            page.goto(f"/{route}", wait_until="networkidle")
+            self.shoot(route)
+        page.get_by_role("link", name="AI 助理").click()
+        for tab, name in {"基本": "agent", "工具": "tools", "權限": "permissions"}.items():
+            page.get_by_role("link", name=tab, exact=True).click()
+            expect(page.get_by_role("link", name=tab, exact=True)).to_have_attribute("aria-current", "page")
+            self.shoot(name)
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Mailbox() as mailbox,
+        Served(folder, smtp_url=mailbox.url, mail_from="cowork@example.com") as site,
+        ScriptedModel() as model,
+        chromium() as browser,
+    ):
+        tour = Tour(browser, site, model)
+        try:
+            tour.first_run()
+            tour.task()
+            tour.settings()
+        finally:
+            tour.shoot("last")
+            print(site.log.read_text())
+    shutil.copy(FOLDER / "task-desktop-light.png", "docs/task.png")
+
+
+if __name__ == "__main__":
+    main()

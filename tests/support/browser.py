@@ -1,0 +1,54 @@
+"""A real Chromium, from PATH or the CHROMIUM variable."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from backend.accounts.sign_ins import COOKIE
+from tests.support.client import PASSWORD
+
+SCREENS = {
+    "desktop": {"viewport": {"width": 1440, "height": 900}},
+    "phone": {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True},
+}
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+expect.set_options(timeout=15_000)
+
+
+@contextmanager
+def chromium():
+    on_path = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or next(on_path), args=_QUIET)
+        yield browser
+        browser.close()
+
+
+def sign_in(context, person):
+    answer = context.request.post(
+        f"{person.site.url}/api/v1/session", data={"email": person.email, "password": PASSWORD}
+    )
+    assert answer.ok, answer.text()
+    return next(each["value"] for each in context.cookies() if each["name"] == COOKIE)
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def box(page):
+    return page.get_by_role("textbox", name="訊息", exact=True)
+
+
+def sidebar(page):
+    return page.get_by_role("complementary", name="側欄")
+
+
+def open_sidebar(page):
+    expect(page.get_by_role("log")).to_be_attached()
+    if not sidebar(page).is_visible():
+        button(page, "打開側欄").click()
+    return sidebar(page)

@@ -8,6 +8,7 @@ import reflex as rx
 
 from cowork_app import pages
 from cowork_app.components import widgets
+from cowork_app.hosting.gate import OnlyGuardedEvents
 from cowork_app.state.live import pushing
 from cowork_app.state.session import SessionState
 
@@ -48,6 +49,7 @@ app = rx.App(
     app_wraps={(5, "Shell"): _shell},
     backend_exception_handler=_log_failure,
 )
+app.add_middleware(OnlyGuardedEvents())
 app.register_lifespan_task(pushing, reflex_app=app)
 
 for module in pkgutil.iter_modules(pages.__path__):

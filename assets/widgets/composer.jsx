@@ -26,15 +26,20 @@ function Draft({ conversationId, agent, heading, limits, onRequest, onChoose, ch
   const attachments = useAttachments(place, limits, setError);
   const hasText = Boolean(useRemembered(`draft.${place}`)?.trim());
 
-  const write = (text) => {
-    if (box.current.value !== text) box.current.value = text;
+  const fit = () => {
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;
+  };
+  const write = (text) => {
+    if (box.current.value !== text) box.current.value = text;
+    fit();
     remember(`draft.${place}`, text || null);
   };
   useLayoutEffect(() => {
     write(recall(`draft.${place}`) ?? "");
     if (matchMedia("(pointer: fine)").matches) box.current.focus();
+    addEventListener("resize", fit);
+    return () => removeEventListener("resize", fit);
   }, []);
 
   const [waiting, post] = useOutbox(place, onRequest, (receipt, { fields, files }) => {

@@ -32,7 +32,7 @@ export function CopyButton({ text, className }) {
 export function Time({ at }) {
   const moment = new Date(at.replace(" ", "T"));
   const today = moment.toDateString() === new Date().toDateString();
-  const shown = moment.toLocaleString(language, { dateStyle: today ? undefined : "medium", timeStyle: "short" });
+  const shown = moment.toLocaleString(language, { dateStyle: today ? undefined : "medium", timeStyle: "short", hourCycle: "h23" });
   return <time dateTime={moment.toISOString()}>{shown}</time>;
 }
 

@@ -31,7 +31,8 @@ def default_model(chosen: Any) -> rx.Component:
 
 def _slot(slot: Any) -> rx.Component:
     keys = rx.foreach(
-        slot["keys"], lambda key: option(rx.cond(key.name, key.name, t("agent.others_key")), f"{slot.provider}:{key.id}")
+        slot["keys"],
+        lambda key: option(rx.cond(key.name, key.name, t("agent.others_key")), f"{slot.provider}:{key.id}"),
     )
     credits = option(t("paid_with.credits"), f"{slot.provider}:")
     return labelled(
@@ -72,14 +73,15 @@ def _models(agent: Any, overview: Any) -> rx.Component:
 
 
 def basics(agent: Any, overview: Any) -> rx.Component:
-    instructions = el.textarea(name="instructions", rows=9, default_value=agent.instructions)
+    instructions = el.textarea(name="instructions", rows=9, default_value=agent.instructions, key=agent.instructions)
+    description = el.textarea(name="description", rows=2, default_value=agent.description)
     about = el.div(
         el.div(
             field(t("field.name"), "name", default_value=agent.name, required=True),
             rx.cond(agent.owner_id == SessionState.me.id, project(rx.cond(agent.project_id, agent.project_id, ""))),
             class_name="pair",
         ),
-        field(t("field.description"), "description", default_value=agent.description, hint=t("agent.description_hint")),
+        labelled(t("field.description"), description, t("agent.description_hint")),
         labelled(t("field.instructions"), instructions, t("agent.instructions_hint")),
         check(t("agent.allow_chat"), "allow_chat", agent.allow_chat, hint=t("agent.allow_chat_hint")),
         class_name="card form",

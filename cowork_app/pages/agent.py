@@ -29,7 +29,7 @@ from cowork_app.state.sharing import SharingState
 from cowork_app.state.trash import TrashState
 
 
-def _version(agent: Any, version: Any) -> rx.Component:
+def _version(agent: Any, version: Any, newest: Any) -> rx.Component:
     text = el.p(version.instructions, class_name="plain secret", tab_index=0)
     restore = form_dialog(
         t("agent.see_version"),
@@ -42,12 +42,14 @@ def _version(agent: Any, version: Any) -> rx.Component:
     current = el.span(t("agent.current_version"), class_name="tag")
     return el.li(
         described(widgets.time(at=version.at), version.author),
-        rx.cond(version.id == State.overview.versions[0].id, current, restore),
+        rx.cond(version.id == newest.id, current, restore),
     )
 
 
 def _basics(agent: Any, overview: Any) -> rx.Component:
-    versions = section(t("agent.versions"), listing(overview.versions, lambda version: _version(agent, version)))
+    versions = section(
+        t("agent.versions"), listing(overview.versions, lambda version: _version(agent, version, overview.versions[0]))
+    )
     return rx.fragment(basics(agent, overview), rx.cond(overview.versions, versions))
 
 

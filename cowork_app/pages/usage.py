@@ -12,6 +12,7 @@ from cowork_app.state.frame import FrameState
 from cowork_app.state.session import SessionState
 from cowork_app.state.usage import UsageState as State
 
+_USAGE: Any = State.usage
 _OTHERS = State.filters["scope"] != "mine"
 
 
@@ -31,7 +32,7 @@ def _filters() -> rx.Component:
             name,
             t(label),
             option(t("usage.all"), ""),
-            rx.foreach(State.usage.choices[name], lambda each: option(each.label, each.value)),
+            rx.foreach(_USAGE.choices[name], lambda each: option(each.label, each.value)),
         )
 
     def fixed(name: str, values: list[str]) -> rx.Component:
@@ -128,12 +129,11 @@ def _rounds(usage: Any) -> rx.Component:
 
 
 def usage() -> rx.Component:
-    shown = State.usage
     content = rx.fragment(
-        rx.cond(shown.allowances, el.div(rx.foreach(shown.allowances, _allowance), class_name="pair")),
+        rx.cond(_USAGE.allowances, el.div(rx.foreach(_USAGE.allowances, _allowance), class_name="pair")),
         _filters(),
         rx.cond(
-            shown.rounds > 0, rx.fragment(_chart(shown), _rounds(shown)), el.p(t("usage.empty"), class_name="blank")
+            _USAGE.rounds > 0, rx.fragment(_chart(_USAGE), _rounds(_USAGE)), el.p(t("usage.empty"), class_name="blank")
         ),
     )
     return own_page(rx.cond(State.export, content, spinner()))

@@ -61,7 +61,7 @@ class ProjectsState(rx.State):
     @request
     async def add_member(self, fields: NewMember) -> None:
         async with transaction() as db:
-            found = await people.find_people(db, "", 1, col(Person.email) == fields.email, col(Person.active))
+            found = await people.find_people(db, "", 1, col(Person.email) == fields.email)
             if not found:
                 raise NotFound("nobody_with_email", email=fields.email)
             await projects.add_member(db, asker(), fields.id, found[0].id)

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.browser import chromium
 from tests.support.client import Team
 from tests.support.model import ScriptedModel
 
@@ -16,6 +17,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"A skipped test is a failure in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

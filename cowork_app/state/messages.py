@@ -29,11 +29,11 @@ class HistoryState(rx.State):
     @action
     async def show_earlier(self) -> None:
         shown = self.messages or (await self.get_state(RecentState)).messages
-        if shown:
-            async with reading() as db:
-                conversation = await access_conversation(db, asker(), slug_of(self))
-                earlier = await _read(db, conversation.id, shown[0].number - EARLIER_PAGE, shown[0].number - 1)
-            _show_history(self, [*earlier, *self.messages], shown[0].number)
+        first = shown[0].number if shown else 1
+        async with reading() as db:
+            conversation = await access_conversation(db, asker(), slug_of(self))
+            earlier = await _read(db, conversation.id, first - EARLIER_PAGE, first - 1)
+        _show_history(self, [*earlier, *self.messages], first)
 
 
 async def _read(db: Database, conversation_id: str, first: int, last: int) -> list[MessageView]:

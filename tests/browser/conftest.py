@@ -3,15 +3,9 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import SCREENS, chromium, sign_in
+from tests.support.browser import SCREENS, sign_in
 from tests.support.served import Served
 from tests.support.servers import Mailbox
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,196 @@
+"""Every event handler, called signed out and by a stranger, with the ids of someone else's things."""
+
+import importlib
+import pkgutil
+import re
+
+import pytest
+from reflex_base.registry import RegistrationContext
+
+import cowork_app.state
+from cowork_app.state.account import AccountState
+from cowork_app.state.people import PeopleState
+from tests.support.model import TITLE, call, delegate, email
+from tests.support.tab import Tab
+from tests.support.waiting import eventually
+
+for module in pkgutil.iter_modules(cowork_app.state.__path__):
+    importlib.import_module(f"cowork_app.state.{module.name}")
+HANDLERS = {
+    registered.handler.fn.__qualname__: (name, registered.handler.fn)
+    for name, registered in RegistrationContext.get().event_handlers.items()
+    if registered.handler.fn.__module__.startswith("cowork_app.")
+}
+REFUSED, HARMLESS = "refused", "harmless"
+
+
+def calls(its):
+    """For each handler: what a stranger is answered, the page, and the arguments."""
+    task, agent, page = f"/chat/{its['task']}", f"/agents/{its['agent']}", f"/documents/{its['document']}"
+    in_task = {"conversation_id": its["task"]}
+    model = {
+        "name": "m",
+        "litellm_model": "openai/m",
+        "api_base": "",
+        "api_key": "k",
+        "input_price": "0",
+        "output_price": "0",
+    }
+    mail = {"host": "127.0.0.1", "port": its["mail_port"], "scheme": "smtp", "sender": "a@example.com"}
+
+    def form(outcome, **fields):
+        return outcome, "/", {"key": "k", "fields": fields}
+
+    def event(outcome, path="/", **arguments):
+        return outcome, path, arguments
+
+    return {
+        "FrameState.load": event(HARMLESS),
+        "FrameState.show_more": event(HARMLESS),
+        "FrameState.set_language": event(HARMLESS, language="zh-TW"),
+        "BellState.mark_seen": event(HARMLESS),
+        "HomeState.load": event(HARMLESS),
+        "ConversationState.load": event(HARMLESS, task),
+        "ConversationState.send": form(REFUSED, key="k", text="Hi", **in_task),
+        "ConversationState.change": form(REFUSED, title="Mine", **in_task),
+        "ConversationState.answer": form(REFUSED, card_id=its["card"], decision="approve"),
+        "ConversationState.delete": form(REFUSED, id=its["task"]),
+        "ConversationState.go_on": event(REFUSED, **in_task),
+        "ConversationState.start_now": event(REFUSED, **in_task),
+        "ConversationState.stop": event(REFUSED, **in_task),
+        "HistoryState.show_earlier": event(REFUSED, task),
+        "OutputState.open": event(REFUSED, output_id=its["output"]),
+        "OutputState.close": event(HARMLESS),
+        "NewConversationState.load": event(HARMLESS, f"/chat?agent={its['agent']}"),
+        "NewConversationState.search": event(HARMLESS, words="SECRET"),
+        "NewConversationState.pick": event(HARMLESS, agent_id=its["agent"]),
+        "NewConversationState.make_starter": event(REFUSED),
+        "NewConversationState.send": form(REFUSED, key="k", agent_id=its["agent"], mode="task", text="Hi"),
+        "AgentsState.load": event(HARMLESS),
+        "AgentsState.search": event(HARMLESS, words="SECRET"),
+        "AgentsState.show_more": event(HARMLESS),
+        "AgentsState.create": form(REFUSED, name="Mine", default_model=its["model"], keys={"openai": its["key"]}),
+        "AgentState.load": event(HARMLESS, agent),
+        "AgentState.save": form(REFUSED, id=its["agent"], name="Mine"),
+        "DocumentState.load": event(HARMLESS, page),
+        "SharingState.load": event(HARMLESS, page),
+        "SharingState.search": event(HARMLESS, page, words=""),
+        "SharingState.grant": event(REFUSED, item_id=its["document"], to="all_agents", level="edit"),
+        "TrashState.load": event(HARMLESS),
+        "TrashState.put": form(REFUSED, id=its["document"]),
+        "TrashState.restore": event(REFUSED, item_id=its["trashed"]),
+        "AccountState.load": event(HARMLESS),
+        "AccountState.save": form(REFUSED, current_project_id=its["project"]),
+        "AccountState.change_password": form(REFUSED, current="a guess", password="long enough"),
+        "AccountState.try_push": event(HARMLESS),
+        "AccountState.make_token": form(HARMLESS, name="Mine"),
+        "AccountState.revoke": form(REFUSED, id=its["token"]),
+        "RevealState.hide": event(HARMLESS),
+        "KeysState.load": event(HARMLESS),
+        "KeysState.add": form(HARMLESS, name="Mine", provider="openai", api_key="k"),
+        "KeysState.remove": form(REFUSED, id=its["key"]),
+        "ProjectsState.load": event(HARMLESS),
+        "ProjectsState.make_current": event(REFUSED, project_id=its["project"]),
+        "ProjectsState.create": form(HARMLESS, name="Mine"),
+        "ProjectsState.add_member": form(REFUSED, id=its["project"], email="admin@example.com"),
+        "ProjectsState.remove_member": form(REFUSED, id=its["project"], member_id=its["person"]),
+        "UsageState.load": event(HARMLESS),
+        "UsageState.narrow": event(REFUSED, name="scope", value="site"),
+        "ModelsState.load": event(REFUSED),
+        "ModelsState.suggest": event(REFUSED, provider="openai"),
+        "ModelsState.connect": form(REFUSED, provider="compatible", model="m", api_base=its["api_base"]),
+        "ModelsState.change": form(REFUSED, id=its["model_id"], **model | {"api_base": its["api_base"]}),
+        "ModelsState.remove": form(REFUSED, id=its["model_id"]),
+        "PeopleState.search": event(REFUSED, words=""),
+        "PeopleState.invite": form(REFUSED, note=""),
+        "PeopleState.withdraw": form(REFUSED, id=its["invitation"]),
+        "PeopleState.change": form(REFUSED, id=its["person"], active=False),
+        "PeopleState.make_reset_link": event(REFUSED, person_id=its["person"]),
+        "OversightState.search": event(REFUSED, words=""),
+        "SiteState.load": event(REFUSED),
+        "SiteState.save_address": form(REFUSED, public_url=""),
+        "SiteState.save_mail": form(REFUSED, **mail),
+        "SiteState.try_mail": form(REFUSED),
+    }
+
+
+@pytest.fixture
+def its(site, team, me, model):
+    agent = team.agent(name="SECRET agent", instructions="SECRET", tools=["send_email"])
+    task = team.planned(call("record_output", title="SECRET", text="SECRET"), delegate("SECRET"), agent=agent)
+    model.subtask("SECRET").reply(email(subject="SECRET"))
+    eventually(lambda: task.cards and task.status["title"] == TITLE)
+    me.patch(task.path, title="SECRET")
+    me.delete(f"/agents/{(trashed := team.agent(name='SECRET trashed'))}")
+    with Tab(site, me.token) as mine, Tab(site, site.admin.token) as admins:
+        token = re.search(r"sin_\w+", mine.send(f"{AccountState.get_full_name()}.load"))[0]
+        invitation = re.search(
+            r"lnk_\w+", admins.send(f"{PeopleState.get_full_name()}.invite", key="k", fields={"note": "SECRET"})
+        )[0]
+    return {
+        "task": task.id,
+        "agent": agent,
+        "trashed": trashed,
+        "card": task.cards[0]["id"],
+        "output": task.sidebar["outputs"][0]["id"],
+        "document": me.post("/documents", title="SECRET", markdown="SECRET")["id"],
+        "project": me.post("/projects", name="SECRET")["id"],
+        "key": me.post("/keys", name="SECRET", provider="openai", api_key="SECRET")["id"],
+        "person": me.id,
+        "token": token,
+        "invitation": invitation,
+        "model": team.default_model,
+        "model_id": me.all("/models")[-1]["id"],
+        "api_base": model.api_base,
+        "mail_port": site.mailbox.port,
+    }
+
+
+def everything_of(me, its):
+    task = f"/conversations/{its['task']}"
+    paths = [
+        "/me",
+        "/agents",
+        "/keys",
+        "/models",
+        task,
+        f"{task}/messages",
+        f"{task}/sidebar",
+        f"/permissions/{its['document']}",
+    ]
+    return [me.get(path) for path in paths]
+
+
+def is_refusal(answer):
+    return '"bad": true' in answer or bool(re.search(r'"error": "[^"]+", "goto": ""\}\]', answer))
+
+
+def test_every_handler_is_listed_and_guarded(its):
+    assert sorted(HANDLERS) == sorted(calls(its))
+    assert [name for name, (_, function) in HANDLERS.items() if not getattr(function, "guarded", False)] == []
+
+
+def test_signed_out_every_handler_only_leads_to_the_sign_in_page(site, me, its):
+    before = everything_of(me, its)
+    with Tab(site) as tab:
+        for handler, (_, path, arguments) in calls(its).items():
+            answer = tab.send(HANDLERS[handler][0], path, **arguments)
+            assert ('"path": "/login' in answer, "SECRET" in answer) == (True, False), handler
+    assert everything_of(me, its) == before
+
+
+def test_a_stranger_sees_and_changes_nothing_of_anothers(site, team, me, its):
+    before = everything_of(me, its)
+    with Tab(site, team.person().token) as tab:
+        for handler, (outcome, path, arguments) in calls(its).items():
+            answer = tab.send(HANDLERS[handler][0], path, **arguments)
+            assert (is_refusal(answer), "SECRET" in answer) == (outcome == REFUSED, False), handler
+    assert (everything_of(me, its), site.mailbox.messages) == (before, [])
+
+
+@pytest.mark.parametrize("wrong", [None, 7, [["x"]], {"id": {"a": 1}}, "nul\x00"])
+def test_arguments_of_the_wrong_type_break_no_handler(site, its, wrong):
+    with Tab(site, site.admin.token) as tab:
+        for handler, (_, _, arguments) in calls(its).items():
+            tab.send(HANDLERS[handler][0], "/chat/nul%00", **dict.fromkeys(arguments, wrong))
+    assert " ERROR " not in site.log.read_text()

@@ -42,8 +42,10 @@ _BY_STATUS = {
 }
 # Ollama, vLLM and llama.cpp say so only in words.
 _NO_TOOLS = re.compile(r"does not support tools|enable-auto-tool-choice|requires --jinja", re.IGNORECASE)
+# Not "exceeded your current quota": Gemini says that of its limit for a minute.
+_UNPAID = re.compile(r"insufficient_quota|credit balance is too low")
 _UNREADABLE = re.compile(r"Invalid response object|Empty or invalid response|provider returned")
-_PREAMBLE = re.compile(r"^(?:[\w.]*(?:Error|Exception)\w*\s*[:-]\s*)+")
+_PREAMBLE = re.compile(r"^(?:[\w.]*(?:Error|Exception)\w*\s*[:-]\s*)+|\. Handle with `litellm.*")
 
 
 class ModelFailure(BadInput):
@@ -71,7 +73,7 @@ def _cause(error: Exception, said: str) -> Cause:
         return Cause.TOO_LONG
     if _NO_TOOLS.search(said):
         return Cause.NO_TOOLS
-    if "insufficient_quota" in said or "exceeded your current quota" in said:
+    if _UNPAID.search(f"{said} {[getattr(each, 'code', None) for each in _chain(error)]}"):
         return Cause.UNPAID
     if status in _BY_STATUS:
         return _BY_STATUS[status]

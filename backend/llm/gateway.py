@@ -4,10 +4,13 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import lru_cache
 from typing import Any
 
+import orjson
+
+from backend.core.errors import BadInput
 from backend.core.secrets import unseal
 from backend.core.settings import settings
 from backend.core.strings import clean
@@ -15,7 +18,7 @@ from backend.credits.ledger import Cost
 from backend.llm import library
 from backend.llm.failures import PASSING, Cause, ModelFailure, failure_from
 from backend.llm.mending import sound_reply
-from backend.llm.prices import cost_of
+from backend.llm.prices import cost_of, has_price
 from backend.llm.rounds import Json, Reply, Request, Route, Thinking
 
 MAX_ATTEMPTS = 5
@@ -55,6 +58,8 @@ async def ask_patiently(
 async def ask(route: Route, request: Request, on_text: OnText | None = None) -> tuple[Reply, Cost]:
     """One attempt. With `on_text` the reply streams, and it is called with the text so far."""
     litellm = await library.loaded()
+    if route.spends_credits and route.model.input_units is None and not has_price(litellm, route.model.litellm_model):
+        raise BadInput("price_needed")  # a newer LiteLLM no longer lists it
     sealed = route.key.sealed_key if route.key else route.model.sealed_key
     key = sealed and unseal(sealed)
     try:
@@ -66,7 +71,7 @@ async def ask(route: Route, request: Request, on_text: OnText | None = None) -> 
         raise ModelFailure(Cause.UNREADABLE, route.model.name)
     choice = response.choices[0]
     used_ids = {message["tool_call_id"] for message in request.messages if message["role"] == "tool"}
-    reply = sound_reply(choice.message.model_dump(exclude_none=True), choice.finish_reason, used_ids)
+    reply = sound_reply(choice.message.model_dump(exclude_none=True, warnings=False), choice.finish_reason, used_ids)
     return reply, cost_of(litellm, route, request, reply, getattr(response, "usage", None))
 
 
@@ -76,6 +81,7 @@ def _options(litellm: Any, route: Route, request: Request) -> Json:
         "model": model.litellm_model,
         "api_base": model.api_base,
         "messages": [dict(message) for message in request.messages],  # LiteLLM changes what it is given
+        "client": library.client_for(model.provider),
         "max_retries": 0,
         "timeout": settings().task_time_limit_seconds + settings().task_grace_seconds + 1,
     }
@@ -111,15 +117,27 @@ async def _stream(litellm: Any, options: Json, on_text: OnText) -> Any:
                 if choice.delta.content:
                     text += clean(choice.delta.content)
                     on_text(text)
+    if not stream.received_finish_reason and not stream.intermittent_finish_reason:  # LiteLLM makes one up
+        return None
     if response := litellm.stream_chunk_builder(chunks, messages=options["messages"]):
         response.choices[0].message.tool_calls = calls
     return response
 
 
+def _begins_another(call: Json, piece: Any) -> bool:
+    """Some servers give every call the index 0, some give no ids, and some repeat the name in every piece."""
+    if not piece.function.name or not (call["name"] or call["arguments"]):
+        return False
+    if (piece.id and piece.id != call["id"]) or piece.function.name != call["name"]:
+        return True
+    with suppress(ValueError):
+        return bool(piece.function.arguments) and isinstance(orjson.loads(call["arguments"]), dict)
+    return False
+
+
 def _gather_call(calls: list[Json], piece: Any) -> None:
-    """Some servers give every call the index 0, so a new id also starts a new call."""
     call = next((each for each in reversed(calls) if each["index"] == piece.index), None)
-    if call is None or (piece.id and piece.function.name and call["name"] and piece.id != call["id"]):
+    if call is None or _begins_another(call, piece):
         calls.append(call := {"index": piece.index, "id": "", "name": "", "arguments": ""})
     call["id"], call["name"] = call["id"] or piece.id, call["name"] or piece.function.name
     call["arguments"] += piece.function.arguments or ""

@@ -8,25 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-import httpx
-import orjson
+from backend.llm.wire import MendingClient
 
-from backend.llm.mending import mend_completion
-
-
-class _MendingClient(httpx.AsyncClient):
-    """LiteLLM refuses a whole OpenAI-style reply for one field of the wrong type, so it gets a mended one."""
-
-    async def send(self, request: httpx.Request, *, stream: bool = False, **options: Any) -> httpx.Response:
-        response = await super().send(request, stream=stream, **options)
-        if stream or response.status_code != httpx.codes.OK or not request.url.path.endswith("/chat/completions"):
-            return response
-        try:
-            body = mend_completion(response.json())
-        except (ValueError, RecursionError):
-            return response
-        headers = {"content-type": "application/json"}
-        return httpx.Response(response.status_code, headers=headers, content=orjson.dumps(body), request=request)
+# These speak OpenAI's format, but LiteLLM does not reach them through its shared session.
+_OWN_CLIENT_PROVIDERS = {"deepseek", "groq", "hosted_vllm", "mistral", "openrouter", "xai"}
 
 
 def _import() -> Any:
@@ -38,7 +23,7 @@ def _import() -> Any:
     litellm.suppress_debug_info = True
     litellm.drop_params = True  # `tool_choice` and `reasoning_effort`, for providers that lack them
     litellm.modify_params = True  # lets Claude go on from a call whose thinking was left out
-    litellm.aclient_session = _MendingClient(transport=AsyncHTTPHandler.create_async_transport())
+    litellm.aclient_session = MendingClient(transport=AsyncHTTPHandler.create_async_transport())
     # Both would quote a model's text or a provider's error, which can hold a key.
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
@@ -53,6 +38,14 @@ def start_loading() -> Future[Any]:
 async def loaded() -> Any:
     loading = start_loading()
     return loading.result() if loading.done() else await asyncio.shield(asyncio.wrap_future(loading))
+
+
+def client_for(provider: str) -> Any:
+    """LiteLLM's `client` option, once it is loaded."""
+    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler  # noqa: PLC0415
+
+    session = start_loading().result().aclient_session
+    return AsyncHTTPHandler(client=session) if provider in _OWN_CLIENT_PROVIDERS else None
 
 
 async def close() -> None:

@@ -1,0 +1,61 @@
+"""LiteLLM refuses a whole OpenAI-style reply for one field of the wrong type, so it is handed a mended one."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from backend.llm.mending import mend_chunk, mend_completion
+
+_JSON = {"content-type": "application/json"}
+_EVENTS = {"content-type": "text/event-stream"}
+_FAILED = range(400, 600)
+
+
+class MendingClient(httpx.AsyncClient):
+    async def send(self, request: httpx.Request, *, stream: bool = False, **options: Any) -> httpx.Response:
+        response = await super().send(request, stream=stream, **options)
+        if response.status_code != httpx.codes.OK or not request.url.path.endswith("/chat/completions"):
+            return response
+        if stream and "json" not in response.headers.get("content-type", ""):
+            return httpx.Response(httpx.codes.OK, headers=_EVENTS, stream=_MendedEvents(response), request=request)
+        try:
+            body = json.loads(await response.aread())
+            if isinstance(body, dict) and (error := body.get("error")):
+                code = error.get("code") if isinstance(error, dict) else None
+                status = code if isinstance(code, int) and code in _FAILED else httpx.codes.BAD_GATEWAY
+                return httpx.Response(status, headers=_JSON, content=response.content, request=request)
+            content = _event(body) + b"\n\n" if stream else json.dumps(mend_completion(body)).encode()
+        except (ValueError, RecursionError):
+            return response
+        return httpx.Response(httpx.codes.OK, headers=_EVENTS if stream else _JSON, content=content, request=request)
+
+
+class _MendedEvents(httpx.AsyncByteStream):
+    def __init__(self, response: httpx.Response) -> None:
+        self.response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        # Not `aiter_lines`, which also splits at Unicode's line separators inside a string.
+        rest = b""
+        async for received in self.response.aiter_bytes():
+            *lines, rest = (rest + received).split(b"\n")
+            yield b"".join(_mend_line(line) + b"\n" for line in lines)
+        yield _mend_line(rest) + b"\n\n"
+
+    async def aclose(self) -> None:
+        await self.response.aclose()
+
+
+def _mend_line(line: bytes) -> bytes:
+    """What is no piece of a reply, such as an error or the end mark, is left for LiteLLM to read."""
+    with suppress(ValueError, RecursionError):
+        if line.startswith(b"data:"):
+            return _event(json.loads(line.removeprefix(b"data:").decode(errors="replace")))
+    return line
+
+
+def _event(body: Any) -> bytes:
+    return b"data: " + json.dumps(mend_chunk(body)).encode()

@@ -37,6 +37,8 @@ def is_public(address: str) -> bool:
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
         translated = ipaddress.IPv4Address(ip.packed[-4:]) if ip in _NAT64 else None
+        if ip.is_site_local:
+            return False
         ip = ip.ipv4_mapped or ip.sixtofour or translated or ip
     return ip.is_global and not (ip.is_multicast or ip.is_reserved)
 
@@ -45,12 +47,13 @@ def check_address(address: str) -> URL:
     """What can be told without connecting. Where a name leads is checked when it is connected to."""
     try:
         url = URL(address)
+        host = url.host  # decoding it can fail too
     except ValueError:
         raise AddressRefused("address_invalid") from None
-    if url.scheme not in ("http", "https") or not url.host or url.user or url.password:
+    if url.scheme not in ("http", "https") or not host or url.user or url.password:
         raise AddressRefused("address_invalid")
     if url.scheme != "https" and not _is_allowed(url):
-        raise AddressRefused("address_not_https", host=url.host)
+        raise AddressRefused("address_not_https", host=host)
     return url
 
 

@@ -14,6 +14,7 @@ from backend.core import clock, events
 from backend.core.database import Database, Transaction, transaction
 from backend.core.errors import NotFound, SignedOut, TooMany
 from backend.core.secrets import fingerprint, new_token
+from backend.core.site import lock_site
 from backend.core.strings import cleaned
 
 COOKIE = "cowork_sign_in"
@@ -48,6 +49,7 @@ async def check_credentials(credentials: Credentials, address: str) -> Person:
     """The attempt is counted before it is checked, so that attempts made at once cannot pass the limit."""
     source = fingerprint(f"{credentials.email} {address}")
     async with transaction() as db:
+        await lock_site(db)  # the source has no row of its own to lock
         await db.exec(delete(SignInAttempt).where(col(SignInAttempt.at) < clock.after(-60 * ATTEMPT_MINUTES)))
         if (await db.exec(select(func.count()).where(SignInAttempt.source == source))).one() >= MAX_ATTEMPTS:
             raise TooMany("too_many_sign_ins", attempts=MAX_ATTEMPTS, minutes=ATTEMPT_MINUTES)

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from fastapi import Depends, Header, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -18,7 +17,8 @@ _bearer = HTTPBearer(auto_error=False)
 
 
 def is_own_origin(origin: str, host: str | None) -> bool:
-    return urlsplit(origin).netloc == host or origin == (settings().public_url or "").rstrip("/")
+    public = settings().public_url
+    return origin in (f"http://{host}", f"https://{host}", public and public.rstrip("/"))
 
 
 async def require_own_origin(request: Request) -> None:

@@ -1,0 +1,159 @@
+import json
+import re
+
+import httpx
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from backend.api.app import PREFIX, create_api
+from tests.support.client import PASSWORD, unique
+from tests.support.model import PRICES, delegate, email
+
+ACCOUNT = {"email": "{fresh}@example.com", "name": "n", "password": PASSWORD}
+WRONG = {"email": "{fresh}@example.com", "password": "wrong"}
+AGENT = {"name": "n", "default_model": "{model}", "project_id": "{project_id}"}
+MODEL = {"name": "{fresh}", "litellm_model": "openai/m", **PRICES}
+PUSH = {"endpoint": "https://push.test/x", "keys": {"p256dh": "AAAA", "auth": "AAAA"}}
+
+# The status when signed out, the status for a stranger, and the body. Every id is of something that is mine.
+ROUTES = {
+    "GET /healthz": (200, 200, None),
+    "GET /openapi.json": (200, 200, None),
+    "POST /login": (401, 401, WRONG),
+    "POST /session": (401, 401, WRONG),
+    "POST /setup": (403, 403, ACCOUNT | {"token": "x"}),
+    "POST /join": (403, 403, ACCOUNT | {"token": "x"}),
+    "POST /password": (403, 403, {"token": "x", "password": PASSWORD}),
+    "POST /password-links": (409, 409, {"email": "a@example.com"}),
+    "GET /me": (401, 200, None),
+    "PATCH /me": (401, 404, {"current_project_id": "{project_id}"}),
+    "POST /users": (401, 403, ACCOUNT),
+    "PATCH /users/{user_id}": (401, 403, {"name": "n"}),
+    "POST /projects": (401, 201, {"name": "n"}),
+    "PUT /projects/{project_id}/members/{user_id}": (401, 404, None),
+    "POST /models": (401, 403, MODEL),
+    "GET /models": (401, 200, None),
+    "POST /keys": (401, 201, {"name": "n", "provider": "openai", "api_key": "k"}),
+    "GET /keys": (401, 200, None),
+    "POST /agents": (401, 404, AGENT),
+    "GET /agents": (401, 200, None),
+    "GET /agents/{agent_id}": (401, 404, None),
+    "PATCH /agents/{agent_id}": (401, 404, {"name": "n"}),
+    "GET /permissions/{item_id}": (401, 404, None),
+    "PUT /permissions/{item_id}": (401, 404, {"grants": []}),
+    "POST /attachments": (401, 422, None),
+    "GET /attachments/{attachment_id}": (401, 404, None),
+    "POST /conversations": (401, 404, {"agent_id": "{agent_id}", "mode": "task", "text": "t"}),
+    "GET /conversations": (401, 200, None),
+    "GET /conversations/{conversation_id}": (401, 404, None),
+    "PATCH /conversations/{conversation_id}": (401, 404, {"title": "t"}),
+    "POST /conversations/{conversation_id}/messages": (401, 404, {"text": "t"}),
+    "GET /conversations/{conversation_id}/messages": (401, 404, None),
+    "GET /conversations/{conversation_id}/sidebar": (401, 404, None),
+    "GET /conversations/{conversation_id}/events": (401, 404, None),
+    "POST /approvals/{approval_id}": (401, 404, {"decision": "reject"}),
+    "POST /conversations/{conversation_id}/start-now": (401, 404, None),
+    "POST /conversations/{conversation_id}/stop": (401, 404, None),
+    "POST /documents": (401, 404, {"title": "t", "markdown": "m", "parent_id": "{document_id}"}),
+    "GET /documents/{document_id}": (401, 404, None),
+    "GET /push-key": (401, 200, None),
+    "POST /push-subscriptions": (401, 422, PUSH),
+    "GET /usage": (401, 200, None),
+    "GET /usage/export": (401, 200, None),
+    "DELETE /push-subscriptions": (401, 204, {"endpoint": "https://push.test/x"}),
+    "DELETE /projects/{project_id}/members/{user_id}": (401, 404, None),
+    "DELETE /keys/{key_id}": (401, 404, None),
+    "DELETE /conversations/{conversation_id}": (401, 404, None),
+    "DELETE /agents/{agent_id}": (401, 404, None),
+    "DELETE /session": (401, 204, None),
+}
+ODD_VALUES = ["nul\x00 and \ud83d, long enough", None, -(10**30), float("nan"), ["\x00"], {"\x00": "\x00"}]
+
+
+@pytest.fixture
+def ids(team, me, model, settle, mailbox):
+    agent = team.agent(tools=["send_email"])
+    task = team.planned(delegate("寄"), agent=agent)
+    model.subtask("寄").reply(email())
+    settle()
+    document = me.post("/documents", title="t", markdown="m")["id"]
+    return {
+        "user_id": me.id,
+        "project_id": me.post("/projects", name="n")["id"],
+        "key_id": me.post("/keys", name="n", provider="openai", api_key="k")["id"],
+        "agent_id": agent,
+        "item_id": document,
+        "document_id": document,
+        "attachment_id": me.attach(b"notes"),
+        "conversation_id": task.id,
+        "approval_id": task.cards[0]["id"],
+    }
+
+
+@pytest.fixture
+def ask(site, team, ids):
+    def ask(person, route, body=None, params=None, **other_ids):
+        values = ids | {"model": team.default_model, "fresh": unique("fresh")} | other_ids
+        method, path = route.format(**values).split()
+        content = (
+            body
+            if isinstance(body, bytes | None)
+            else re.sub(r"\{(\w+)\}", lambda name: values[name[1]], json.dumps(body))
+        )
+        headers = {"Content-Type": "application/json"} | (person.headers if person else {})
+        url = site.url + ("" if path == "/healthz" else PREFIX) + path
+        with client.stream(method, url, content=content, params=params, headers=headers) as response:
+            if "event-stream" not in response.headers.get("content-type", ""):
+                response.read()
+            return response
+
+    with httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connections=0)) as client:
+        yield ask
+
+
+def test_every_route_is_listed():
+    served = {
+        f"{method} {route.path.removeprefix(PREFIX)}"
+        for route in iter_route_contexts(create_api().routes)
+        for method in route.methods - {"HEAD"}
+    }
+    assert served == ROUTES.keys()
+
+
+def test_nothing_of_mine_is_open_when_signed_out_or_to_a_stranger(team, ask, ids):
+    stranger = team.person()
+    answers = {route: [ask(who, route, body) for who in (None, stranger)] for route, (*_, body) in ROUTES.items()}
+    statuses = {route: tuple(each.status_code for each in pair) for route, pair in answers.items()}
+    assert statuses == {route: row[:2] for route, row in ROUTES.items()}
+    told = "".join(each.text for pair in answers.values() for each in pair)
+    assert [name for name, value in ids.items() if value in told] == []
+
+
+def test_a_super_admin_reads_my_conversation_but_cannot_act_in_it(team, ask):
+    for route, (*_, body) in ROUTES.items():
+        if "{conversation_id}" in route or "{approval_id}" in route:
+            assert (route, ask(team.admin, route, body).status_code) == (route, 200 if "GET" in route else 403)
+
+
+def test_no_odd_input_breaks_a_route(site, team, me, ask, ids):
+    def odd_requests(route, body):
+        method, path = route.split()
+        operation = spec["paths"].get(PREFIX + path, {}).get(method.lower(), {})
+        for parameter in operation.get("parameters", []):
+            if parameter["in"] == "path":
+                yield {"body": body, parameter["name"]: "%00"}
+            elif parameter["in"] == "query":
+                yield from ({"params": {parameter["name"]: each}} for each in ("\x00", "9" * 30, "²"))
+        if body:
+            schema = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+            for name in spec["components"]["schemas"][schema]["properties"]:
+                yield from ({"body": body | {name: each}} for each in ODD_VALUES)
+            yield from ({"body": each} for each in ([], b"{", b"\xff", b"[" * 5000))
+
+    spec, broken = me.get("/openapi.json"), []
+    for route, (_, for_a_stranger, body) in ROUTES.items():
+        person = team.admin if for_a_stranger == 403 else me
+        broken += [(route, each) for each in odd_requests(route, body) if ask(person, route, **each).status_code >= 500]
+    assert broken == []
+    for each in me.all("/conversations"):
+        me.post(f"/conversations/{each['id']}/stop")

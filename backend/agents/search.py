@@ -8,7 +8,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from backend.agents.tables import Agent, AgentTerm
 from backend.core.columns import table_of
 from backend.core.database import Transaction
-from backend.core.terms import terms_of
+from backend.core.terms import contains, terms_of
 from backend.sharing.access import NOT_TRASHED
 from backend.sharing.tables import Item
 
@@ -28,7 +28,10 @@ def best_matches(agents: SelectOfScalar[Agent], words: str) -> SelectOfScalar[Ag
         .group_by(col(AgentTerm.agent_id))
         .subquery()
     )
-    return agents.join(scores, scores.c.agent_id == Agent.id).order_by(scores.c.score.desc(), Agent.id)
+    # Part of a name, as it is being typed, is not yet one of its terms.
+    matching = scores.c.score.is_not(None) | contains(Item.name, words)
+    scored = agents.outerjoin(scores, scores.c.agent_id == Agent.id).where(matching)
+    return scored.order_by(scores.c.score.desc().nulls_last(), Agent.id)
 
 
 async def index_agent(db: Transaction, agent: Agent) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
-from typing import Any
+from typing import Literal
 
 import sqlalchemy as sa
 from sqlmodel import col, select
@@ -49,13 +49,14 @@ async def charge(db: Transaction, payer: Payer, cost: Cost) -> None:
     values = vars(payer) | vars(cost)
     await db.run(_RECORD, values | {"id": new_id("use"), "at": clock.now()})
     conversation_id = values.pop("conversation_id")
-    await db.run(_add_to(DailyUsage), values | {"day": today(), "rounds": 1})
+    await db.run(_add_to("day"), values | {"day": today(), "rounds": 1})
     if cost.units:
-        await db.run(_add_to(ConversationSpending), {"conversation_id": conversation_id, "units": cost.units})
+        await db.run(_add_to("conversation"), {"conversation_id": conversation_id, "units": cost.units})
 
 
 @cache
-def _add_to(counter: Any) -> sa.Executable:
+def _add_to(total: Literal["day", "conversation"]) -> sa.Executable:
+    counter = DailyUsage if total == "day" else ConversationSpending
     table, statement = table_of(counter), upsert(counter)
     totals = {each.name: each + statement.excluded[each.name] for each in table.c if not each.primary_key}
     return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=totals)

@@ -8,6 +8,7 @@ from cowork_app.components.texts import t
 from cowork_app.pages import Page
 from cowork_app.state.conversation import ConversationState
 from cowork_app.state.frame import FrameState
+from cowork_app.state.home import HomeState
 
 
 def _row(entry: Any) -> rx.Component:
@@ -25,7 +26,7 @@ def _row(entry: Any) -> rx.Component:
 
 
 def _group(name: str, if_empty: rx.Component | None = None) -> rx.Component:
-    entries = FrameState.entries.filter(lambda entry: entry.group == name)
+    entries = HomeState.waiting if name == "needs_you" else FrameState.entries.filter(lambda entry: entry.group == name)
     heading = el.h2(t(f"home.{name}"))
     filled = el.section(heading, el.ul(rx.foreach(entries, _row), class_name="listing"), aria_label=t(f"home.{name}"))
     return rx.cond(entries.length() > 0, filled, el.section(heading, if_empty) if if_empty else rx.fragment())
@@ -41,8 +42,8 @@ def home() -> rx.Component:
     )
     welcome = empty_state("list-checks", t("home.welcome"), t("home.welcome_explanation"), start)
     return plain_page(
-        t("frame.home"), rx.cond(FrameState.loaded, rx.cond(FrameState.entries, groups, welcome), spinner())
+        t("frame.home"), rx.cond(HomeState.loaded, rx.cond(FrameState.entries, groups, welcome), spinner())
     )
 
 
-PAGE = Page("/", home, [FrameState.load])
+PAGE = Page("/", home, [FrameState.load, HomeState.load])

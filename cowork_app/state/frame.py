@@ -34,7 +34,7 @@ class FrameState(rx.State):
     @action
     async def load(self) -> None:
         tab = tab_of(self)
-        tab.conversation_id = None
+        tab.conversation_id, tab.at_home = None, False
         await show_account(self, asker())
         await _read(self, tab)
 
@@ -79,11 +79,11 @@ async def _read(state: FrameState, tab: Tab) -> None:
 
 
 async def show_list(state: rx.State, tab: Tab, recent: list[ConversationView]) -> None:
-    entries = [_entry(each) for each in recent[: tab.list_length]]
+    entries = [entry_of(each) for each in recent[: tab.list_length]]
     show(await state.get_state(FrameState), entries=entries, has_more=len(recent) > tab.list_length, loaded=True)
 
 
-def _entry(conversation: ConversationView) -> Entry:
+def entry_of(conversation: ConversationView) -> Entry:
     group, status = "rest", ""
     if conversation.attention:
         group, status = "needs_you", conversation.attention

@@ -19,6 +19,7 @@ from backend.modes.status import recent_conversations, status_of
 from backend.task_mode.sidebar import sidebar_of
 from cowork_app.state.conversation import ConversationState, Heading, show_heading
 from cowork_app.state.frame import show_account, show_list
+from cowork_app.state.home import show_waiting
 from cowork_app.state.messages import DraftState, read_recent, show_messages
 from cowork_app.state.session import Me, SessionState, forget, show
 from cowork_app.state.sidebar import show_sidebar
@@ -118,6 +119,7 @@ class Live:
             async with reading() as db:
                 recent = await recent_conversations(db, person_id, max(tab.list_length for tab in tabs) + 1)
             await self._write(tabs, partial(show_list, recent=recent))
+            await self._write([tab for tab in tabs if tab.at_home], show_waiting)
 
     async def _push_account(self, person_id: str, _changes: dict[Any, Any]) -> None:
         async def write(state: rx.State, tab: Tab) -> None:

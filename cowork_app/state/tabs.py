@@ -11,6 +11,7 @@ class Tab:
     cookie: str
     person_id: str
     conversation_id: str | None = None
+    at_home: bool = False
     list_length: int = LIST_PAGE
 
 

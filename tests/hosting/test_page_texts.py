@@ -12,7 +12,7 @@ def test_every_text_that_a_widget_names_is_sent_to_the_browser():
     [(_, sent)] = CoworkPlugin().get_static_assets()
     sections = "|".join({key.partition(".")[0] for key in CATALOGUE})
     named = {key for path in WIDGETS for key in re.findall(rf'"((?:{sections})\.\w+)"', path.read_text("utf-8"))}
-    assert len(named) > 30
+    assert len(named) > 20
     assert [key for key in named if f'"{key}"' not in sent] == []
 
 

@@ -42,6 +42,7 @@ class Backend(Site):
             await store_person(db, NewPerson(email="admin@example.com", name="管理員", password=PASSWORD, admin=True))
         await library.loaded()
         listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio's own loop would wait 40 ms a request
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._server = uvicorn.Server(uvicorn.Config(create_api(), log_config=None, timeout_graceful_shutdown=1))
         self._serving = asyncio.create_task(self._server.serve([listener]))

@@ -1,0 +1,21 @@
+"""`python -m benchmarks [NAME ...]` prints a Markdown table."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import engine, growth, pages
+
+MEASUREMENTS = {
+    "push": pages.push,
+    "opening": pages.opening,
+    "cpu": engine.cpu,
+    "waking": engine.waking,
+    "growth": growth.growth,
+}
+
+print("| what | median ms (p10–p90) | baseline | median ms (p10–p90) | ratio | target |\n|" + " --- |" * 6)
+for name in sys.argv[1:] or MEASUREMENTS:
+    with tempfile.TemporaryDirectory() as folder:
+        for figure in MEASUREMENTS[name](Path(folder)):
+            print(figure, flush=True)

@@ -1,0 +1,123 @@
+"""What a person sees in a real browser."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import platformdirs
+
+from benchmarks.figure import Figure, interleaved, rest
+from cowork_app.hosting.build import REFLEX_SETTINGS, export
+from tests.support.browser import SCREENS, chromium, open_sidebar, sign_in
+from tests.support.client import Team
+from tests.support.http_server import free_port
+from tests.support.model import ScriptedModel, call, delegate, goal, write
+from tests.support.served import Served
+from tests.support.servers import accepts
+from tests.support.waiting import eventually
+
+# Sets `window.seen` to a promise of the time, in seconds since 1970, at which the page first shows a text.
+WATCH = """(text) => void (window.seen = new Promise((resolve) => {
+  const observer = new MutationObserver(() => {
+    if (!document.body?.textContent.includes(text)) return;
+    observer.disconnect();
+    resolve((performance.timeOrigin + performance.now()) / 1000);
+  });
+  observer.observe(document, { subtree: true, childList: true, characterData: true });
+}))"""
+# The product itself, also printing when each change of a sidebar has been committed.
+NOTING_COMMITS = """
+import time
+from backend.core import events
+from cowork_app.cli import main
+with events.listening(lambda event: getattr(event, "part", "") == "sidebar" and print("commit", time.time(), flush=True)):
+    main()
+"""
+BARE_CONFIG = """import reflex as rx
+from cowork_app.hosting.plugin import CoworkPlugin
+config = rx.Config(app_name="bare", app_module_import="benchmarks.bare_app", state_manager_mode="memory",
+                   show_built_with_reflex=False, plugins=[CoworkPlugin()], disable_plugins=[rx.plugins.SitemapPlugin])
+"""
+
+
+@contextmanager
+def bare_reflex():
+    folder, checkout, port = platformdirs.user_cache_path("cowork") / "bare", Path(__file__).parent.parent, free_port()
+    (folder / "assets").mkdir(parents=True, exist_ok=True)
+    (folder / "rxconfig.py").write_text(BARE_CONFIG)
+    export(folder, checkout)
+    serving = {"REFLEX_ENV_MODE": "prod", "__REFLEX_SKIP_COMPILE": "true", "__REFLEX_MOUNT_FRONTEND_COMPILED_APP": "true"}
+    command = [sys.executable, "-m", "uvicorn", "--factory", "benchmarks.bare_app:app", "--port", str(port), "--log-level", "error"]
+    with subprocess.Popen(command, cwd=folder, env=os.environ | REFLEX_SETTINGS | serving | {"PYTHONPATH": str(checkout)}) as server:
+        try:
+            eventually(lambda: accepts(port))
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def new_page(browser, person=None):
+    context = browser.new_context(**SCREENS["desktop"])
+    if person:
+        sign_in(context, person)
+    return context.new_page()
+
+
+def push(folder):
+    product = Served(folder, command=(sys.executable, "-c", NOTING_COMMITS))
+    with bare_reflex() as bare_url, product as site, ScriptedModel() as model, chromium() as browser, httpx.Client(trust_env=False) as http:
+        team = Team(site.set_up(), model)
+        facts = [{"key": str(number), "kind": "fact", "text": f"背景資料 {number}"} for number in range(5)]
+        outputs = [call("record_output", title=f"產出 {number}", text="內文" * 2000) for number in range(3)]
+        task = team.planned(goal("a"), goal("b"), call("set_background", items=facts), *outputs, *map(delegate, "ABCDEF"))
+        ours, bare, numbers = new_page(browser, team.me), new_page(browser), iter(range(10**6))
+        ours.goto(f"{site.url}/chat/{task.id}")
+        open_sidebar(ours).get_by_text("產出 2").wait_for()
+        bare.goto(bare_url)
+        bare.get_by_text("ready").wait_for()
+
+        def through_cowork():
+            task.send_now()
+            run, text = model.run(), f"change {next(numbers)}."
+            ours.evaluate(WATCH, text)
+            rest()
+            run.end(goal("a", text))
+            return ours.evaluate("window.seen") - float(site.log.read_text().rpartition("commit")[2])
+
+        def through_bare_reflex():
+            bare.evaluate(WATCH, text := f"change {next(numbers)}.")
+            rest()
+            began = http.get(f"{bare_url}/push", params={"text": text}).json()
+            return bare.evaluate("window.seen") - began
+
+        samples = interleaved(through_cowork, through_bare_reflex, times=60)
+    yield Figure("commit to a change in the sidebar", samples[0], "a bare Reflex push", samples[1], 3)
+
+
+def opening(folder):
+    with Served(folder, task_quiet_seconds=3600) as site, ScriptedModel() as model, chromium() as browser:
+        team = Team(site.set_up(), model)
+
+        def opener(length):
+            task = team.conversation("第一則")
+            for number in range(length - 2):
+                task.send(f"第 {number} 則：{'請把這一段也加進報告。' * 10}")
+            task.start_now()
+            model.run().end(write("answer", "**最後一則**"))
+            page = new_page(browser, team.me)
+            page.add_init_script(f"({WATCH})('最後一則')")
+
+            def open_it():
+                page.goto(f"{site.url}/icon.svg")
+                page.evaluate("sessionStorage.clear()")  # a new tab, with no state on the server
+                page.goto(f"{site.url}/chat/{task.id}", wait_until="commit")
+                return page.evaluate("window.seen.then((at) => at - performance.timeOrigin / 1000)")
+
+            return open_it
+
+        # Both lengths end the same way within a page of messages, so both draw as many.
+        samples = interleaved(opener(5010), opener(50), times=15)
+    yield Figure("opening a conversation of 5,010 messages", samples[0], "one of 50", samples[1], 1.5)

@@ -17,7 +17,7 @@ async def hear_message(db: Transaction, conversation: Conversation, message: Mes
     if not (turn := await open_turn(db, conversation.id)):
         await _start_turn(db, conversation, message.number)
     elif await _end_waiting(db, conversation, turn):
-        await end_turn(db, conversation, turn, answer_later_messages=True)
+        await end_turn(db, conversation, turn)
 
 
 async def hear_answer(db: Transaction, conversation: Conversation, card: Card) -> None:
@@ -26,9 +26,11 @@ async def hear_answer(db: Transaction, conversation: Conversation, card: Card) -
 
 
 async def stop(db: Transaction, conversation: Conversation) -> None:
+    """What was sent so far gets no further reply. What is sent from now on does."""
     if turn := await open_turn(db, conversation.id):
+        turn.last_read = conversation.message_count
         if await _end_waiting(db, conversation, turn):
-            await end_turn(db, conversation, turn, answer_later_messages=False)
+            await end_turn(db, conversation, turn)
         else:
             await jobs.flag_stopped(db, [turn.id])
 
@@ -39,10 +41,10 @@ async def open_turn(db: Database, conversation_id: str) -> Turn | None:
     ).first()
 
 
-async def end_turn(db: Transaction, conversation: Conversation, turn: Turn, *, answer_later_messages: bool) -> None:
+async def end_turn(db: Transaction, conversation: Conversation, turn: Turn) -> None:
     turn.ended_at = clock.now()
     announce(db, conversation, Part.STATUS)
-    if answer_later_messages and (first := await later_message(db, turn)):
+    if first := await later_message(db, turn):
         await _start_turn(db, conversation, first)
 
 

@@ -40,6 +40,7 @@ class _Draft:
     conversation_id: str
     rounds: list[Round]
     streaming: str = ""
+    resumes: bool = False  # in a round that raised a card, whose text is a message already
     timer: asyncio.TimerHandle | None = None
 
     def show(self, streaming: str) -> None:
@@ -50,8 +51,9 @@ class _Draft:
             )
 
     async def keep(self, latest: Round) -> None:
-        self.rounds.append(latest)
-        self.streaming = ""
+        if not self.resumes:
+            self.rounds.append(latest)
+        self.streaming, self.resumes = "", False
 
     def _publish(self) -> None:
         self.timer = None
@@ -82,7 +84,7 @@ async def reply(lease: jobs.Lease) -> None:
             _post_error(db, conversation, outcome.cause, person.language)
         elif not stopped and not written and not isinstance(outcome, NeedsCard):
             _post_error(db, conversation, Conflict("model_silent", model=model), person.language)
-        await end_turn(db, conversation, turn, answer_later_messages=not stopped)
+        await end_turn(db, conversation, turn)
 
 
 async def _open(
@@ -107,12 +109,13 @@ async def _open(
     if refusal:
         await jobs.finish(db, lease)
         _post_error(db, conversation, refusal, person.language)
-        await end_turn(db, conversation, turn, answer_later_messages=True)
+        await end_turn(db, conversation, turn)
         return None
     if not turn.model_id:
         turn.model_id, turn.thinking = route.model.id, route.thinking
         system = prompt("chat_mode", "chat", agent=agent, language=person.language)
         await open_transcript(db, turn.id, system, await history(db, turn))
+    draft.resumes = turn.card_id is not None
     return Assignment(
         lease=lease,
         route=route,

@@ -72,8 +72,10 @@ def add_message(db: Transaction, conversation: Conversation, kind: MessageKind, 
         conversation_id=conversation.id, number=conversation.message_count, kind=kind, text=text, **fields
     )
     conversation.last_message_at = message.at
-    if kind in (MessageKind.NEED_USER, MessageKind.BLOCKED, MessageKind.PAUSED, MessageKind.ERROR):
+    if kind in (MessageKind.NEED_USER, MessageKind.BLOCKED, MessageKind.PAUSED):
         conversation.asking = kind
+    elif kind is MessageKind.ERROR:  # it may pass by itself, so it must not displace what only the person can settle
+        conversation.asking = conversation.asking or kind
     elif message.role is Role.USER or conversation.asking is MessageKind.ERROR:
         conversation.asking = None
     db.add(message)

@@ -27,13 +27,14 @@ MAX_LENGTH = 50
 READ_CHARACTERS = 2000
 RETRY_SECONDS = 30
 _LABEL = re.compile(r"^(title|標題)\s*[:：]", re.IGNORECASE)
-_QUOTED = re.compile(r"""^["“「『'](.*)["”」』']$""")
+_QUOTES = ('""', "''", "“”", "「」", "『』")
 
 
 def as_title(text: str) -> str:
     line = next((line for line in text.splitlines() if line.strip(" \t#*`")), "")
     line = _LABEL.sub("", line.strip(" \t#*`")).strip(" \t*")
-    return one_line(_QUOTED.sub(r"\1", line), MAX_LENGTH)
+    quoted = line[:1] + line[-1:] in _QUOTES and line[-1] not in line[1:-1]
+    return one_line(line[1:-1] if quoted else line, MAX_LENGTH)
 
 
 async def write_title(lease: jobs.Lease) -> None:

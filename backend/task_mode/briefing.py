@@ -1,14 +1,15 @@
 """What a run reads: the whole sidebar, the new messages and the ten before them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlmodel import case, col, func, select, update
+from sqlmodel import case, col, func, or_, select, update
 
 from backend.accounts.tables import Person
 from backend.conversations.attachments import attachments_of
 from backend.conversations.messages import cards_of, messages_between
-from backend.conversations.tables import Message, Output, Role
+from backend.conversations.tables import Card, Message, Output, Role
 from backend.core.database import Database, Transaction
 from backend.core.prompts import prompt
 from backend.llm.rounds import Json
@@ -20,6 +21,7 @@ from backend.toolbox.everyday import local_time
 EARLIER_MESSAGES = 10
 OLDER_TEXT = 2000  # the most that is shown of a summary or an output that a run has seen before
 OLDER_TEXTS_TOGETHER = 30_000
+NEW_OUTPUTS_TOGETHER = 60_000
 EARLIER_MESSAGES_TOGETHER = 60_000
 ALWAYS_SHOWN = 100
 
@@ -55,7 +57,7 @@ async def brief(db: Transaction, person: Person, task: Task, run: Run) -> str:
         goals=await goals_of(db, task.id),
         background=await background_of(db, task.id),
         subtasks=await _subtasks(db, run),
-        outputs=await _outputs(db, task.id),
+        outputs=await _outputs(db, run),
         messages=await _messages(db, messages, task, run),
         has_new_message=run.first_unread is not None,
         is_retry=(run.first_unread or run.last_read + 1) <= task.reread_until,
@@ -76,23 +78,40 @@ async def _subtasks(db: Database, run: Run) -> list[Json]:
         Subtask.inputs,
     ]
     query = select(*columns, new.label("new"), shown.label("summary"), func.length(Subtask.summary).label("length"))  # pyright: ignore
-    budget, entries = Budget(OLDER_TEXTS_TOGETHER), []
+    approvals, budget, entries = await _approvals(db, run), Budget(OLDER_TEXTS_TOGETHER), []
     for row in await db.run(
         query.where(Subtask.conversation_id == run.conversation_id).order_by(col(Subtask.id).desc())
     ):
-        entry = row._asdict()
+        entry = row._asdict() | {"approvals": approvals[row.id]}
         if length := entry.pop("length"):
             entry["summary"] = _marked(row.summary, length) if row.new else budget.fit(row.summary, length)
         entries.append(_without_blanks(entry))
     return entries[::-1]
 
 
-async def _outputs(db: Database, conversation_id: str) -> list[Json]:
-    beginning, length = func.substr(Output.text, 1, OLDER_TEXT), func.length(Output.text)
-    query = select(Output.id, Output.title, Output.kind, Output.item_id).add_columns(beginning, length)
-    budget, entries = Budget(OLDER_TEXTS_TOGETHER), []
-    rows = await db.run(query.where(col(Output.conversation_id) == conversation_id).order_by(col(Output.id).desc()))
-    for output_id, title, kind, item_id, text, characters in rows:
+async def _approvals(db: Database, run: Run) -> defaultdict[str, list[Json]]:
+    """By subtask. A card may be answered long after its message has left those that a run reads."""
+    unread = or_(col(Subtask.read_by).is_(None), col(Subtask.read_by) == run.id)
+    query = select(Card.work_id, Card.tool, Card.status, Card.note).join(Subtask, col(Subtask.id) == Card.work_id)
+    cards = await db.exec(query.where(Card.conversation_id == run.conversation_id, unread).order_by(Card.id))
+    approvals = defaultdict[str, list[Json]](list)
+    for subtask_id, tool, status, note in cards:
+        approvals[subtask_id].append(_without_blanks({"tool": tool, "status": status, "note": note}))
+    return approvals
+
+
+async def _outputs(db: Database, run: Run) -> list[Json]:
+    """An output is new if a subtask that has just ended can have made it. Ids sort by age, after their prefix."""
+    just_ended = Subtask.conversation_id == run.conversation_id, Subtask.read_by == run.id
+    new = func.substr(Output.id, 4) > select(func.substr(func.min(Subtask.id), 4)).where(*just_ended).scalar_subquery()
+    beginning = func.substr(Output.text, 1, case((new, SHOWN_AT_ONCE), else_=OLDER_TEXT))
+    query = select(Output.id, Output.title, Output.kind, Output.item_id).where(
+        Output.conversation_id == run.conversation_id
+    )
+    newer, older, entries = Budget(NEW_OUTPUTS_TOGETHER), Budget(OLDER_TEXTS_TOGETHER), []
+    rows = await db.run(query.add_columns(new, beginning, func.length(Output.text)).order_by(col(Output.id).desc()))
+    for output_id, title, kind, item_id, is_new, text, characters in rows:
+        budget = newer if is_new else older
         content = {"id": output_id, "text": budget.fit(text, characters)} if text else {"item_id": item_id}
         entries.append({"title": title, "kind": kind} | content)
     return entries[::-1]

@@ -9,12 +9,13 @@ from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
-from backend.conversations.access import lock_conversation_of
+from backend.conversations.access import announce, lock_conversation_of
 from backend.conversations.tables import Conversation, MessageKind
 from backend.conversations.workplace import payer_for
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction, transaction
 from backend.core.errors import Conflict
+from backend.core.events import Part
 from backend.core.prompts import prompt
 from backend.credits.tables import Purpose
 from backend.loop.assignment import Assignment, Ending, Failed, Finished, Outcome
@@ -51,8 +52,9 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
         route = await route_for(db, agent, conversation.model_id, conversation.thinking)
         run.model_id, run.thinking = route.model.id, route.thinking
         task = await db.get_one(Task, conversation.id)
-        if rules.is_due(task, clock.now()) and not run.stopped:  # woken again before it had read anything
+        if rules.may_take_in_wake(task, run, clock.now()):
             rules.take_unread(task, run, conversation.message_count)
+            announce(db, conversation, Part.STATUS)
         tools = [tool.name for tool in tools_of(agent, person)]
         system = prompt("task_mode", "coordinator", agent=agent, clone_tools=tools)
         briefing = "" if run.stopped else await brief(db, person, task, run)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from backend.task_mode.tables import Pause, Run, Status, Subtask, Task
+from backend.task_mode.tables import Closing, Pause, Run, Status, Subtask, Task
 
 MAX_RUNNING_SUBTASKS = 3
 MAX_WORKING_CONVERSATIONS = 5
@@ -97,6 +97,8 @@ def wants_to_start(board: Board, now: datetime) -> bool:
 def hear_message(task: Task, number: int, quiet_until: datetime) -> None:
     task.first_unread = task.first_unread or number
     task.due_at, task.attended, task.may_resume = quiet_until, True, True
+    if task.closing is Closing.IGNORED:  # that was said of an earlier message
+        task.closing = Closing.SILENT
 
 
 def hear_start_now(task: Task, now: datetime) -> None:
@@ -125,6 +127,11 @@ def start_run(board: Board, run: Run, last_message: int) -> None:
     board.run, task.run_id, task.paused, task.closing = run, run.id, None, None
     task.unattended_runs += 1
     take_unread(task, run, last_message)
+
+
+def may_take_in_wake(task: Task, run: Run, now: datetime) -> bool:
+    """Whether a run that has read nothing yet can stand for the next one too. Ending a pause takes a new run."""
+    return is_due(task, now) and not run.stopped and not task.paused
 
 
 def take_unread(task: Task, run: Run, last_message: int) -> None:

@@ -68,7 +68,7 @@ async def _why_not(
 ) -> str | None:
     """The summary of a subtask that must fail without asking the model."""
     if lease.exhausted:
-        return Conflict("died").message(language)
+        return text("summary.stopped", language) if subtask.stopped else Conflict("died").message(language)
     if subtask.begun:  # it goes on after a crash, whatever has changed meanwhile
         return None
     if subtask.stopped:

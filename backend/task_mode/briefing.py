@@ -82,7 +82,7 @@ async def _subtasks(db: Database, run: Run) -> list[Json]:
     for row in await db.run(
         query.where(Subtask.conversation_id == run.conversation_id).order_by(col(Subtask.id).desc())
     ):
-        entry = row._asdict() | {"approvals": approvals[row.id]}
+        entry: Json = row._asdict() | {"approvals": approvals[row.id]}
         if length := entry.pop("length"):
             entry["summary"] = _marked(row.summary, length) if row.new else budget.fit(row.summary, length)
         entries.append(_without_blanks(entry))

@@ -27,10 +27,19 @@ def cpu(folder):
     """A task is 3 subtasks, each with 5 rounds that read 1 KB and then an answer."""
     with Served(folder) as site, ScriptedModel() as model, asyncio.Runner() as runner:
         team, server = Team(site.set_up(), model), psutil.Process(site.process.pid)
-        agent = team.agent(instructions="Work with care. " * 125, tools=["read_document", "create_document", "send_email"])
-        team.me.share(page := team.me.post("/documents", title="Notes", markdown="word " * 200)["id"], {f"agent:{agent}": "view"})
+        agent = team.agent(
+            instructions="Work with care. " * 125, tools=["read_document", "create_document", "send_email"]
+        )
+        team.me.share(
+            page := team.me.post("/documents", title="Notes", markdown="word " * 200)["id"], {f"agent:{agent}": "view"}
+        )
         model.always("run", coordinate)
-        model.always("subtask", lambda each: each.say("Read.") if len(each.body["messages"]) > 10 else each.reply(call("read_document", id=page)))
+        model.always(
+            "subtask",
+            lambda each: (
+                each.say("Read.") if len(each.body["messages"]) > 10 else each.reply(call("read_document", id=page))
+            ),
+        )
         litellm = runner.run(library.loaded())
 
         def through_cowork():
@@ -59,7 +68,11 @@ def cpu(folder):
 
 
 def waking(folder):
-    with Mailbox() as mailbox, Served(folder, smtp_url=mailbox.url, mail_from="cowork@example.com") as site, ScriptedModel() as model:
+    with (
+        Mailbox() as mailbox,
+        Served(folder, smtp_url=mailbox.url, mail_from="cowork@example.com") as site,
+        ScriptedModel() as model,
+    ):
         team = Team(site.set_up(), model)
         agent = team.agent(tools=["send_email"])
 
@@ -87,7 +100,10 @@ def waking(folder):
 
         def straight_to_the_model():
             began = time.monotonic()
-            site.http.post(f"{model.api_base}/chat/completions", json={"model": "m", "messages": [{"role": "user", "content": "Hi"}]})
+            site.http.post(
+                f"{model.api_base}/chat/completions",
+                json={"model": "m", "messages": [{"role": "user", "content": "Hi"}]},
+            )
             return model.rounds[-1].at - began
 
         tasks, straight = interleaved(one_task, straight_to_the_model, times=40)

@@ -16,7 +16,14 @@ class Figure:
     def __str__(self):
         ratio = statistics.median(self.samples) / statistics.median(self.baseline_samples)
         target = f"≤ {self.target:g}×" if self.target else ""
-        cells = [self.what, _spread(self.samples), self.baseline, _spread(self.baseline_samples), f"{ratio:.2f}×", target]
+        cells = [
+            self.what,
+            _spread(self.samples),
+            self.baseline,
+            _spread(self.baseline_samples),
+            f"{ratio:.2f}×",
+            target,
+        ]
         return f"| {' | '.join(cells)} |"
 
 

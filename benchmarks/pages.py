@@ -33,7 +33,8 @@ NOTING_COMMITS = """
 import time
 from backend.core import events
 from cowork_app.cli import main
-with events.listening(lambda event: getattr(event, "part", "") == "sidebar" and print("commit", time.time(), flush=True)):
+note = lambda event: getattr(event, "part", "") == "sidebar" and print("commit", time.time(), flush=True)
+with events.listening(note):
     main()
 """
 BARE_CONFIG = """import reflex as rx
@@ -49,9 +50,25 @@ def bare_reflex():
     (folder / "assets").mkdir(parents=True, exist_ok=True)
     (folder / "rxconfig.py").write_text(BARE_CONFIG)
     export(folder, checkout)
-    serving = {"REFLEX_ENV_MODE": "prod", "__REFLEX_SKIP_COMPILE": "true", "__REFLEX_MOUNT_FRONTEND_COMPILED_APP": "true"}
-    command = [sys.executable, "-m", "uvicorn", "--factory", "benchmarks.bare_app:app", "--port", str(port), "--log-level", "error"]
-    with subprocess.Popen(command, cwd=folder, env=os.environ | REFLEX_SETTINGS | serving | {"PYTHONPATH": str(checkout)}) as server:
+    serving = {
+        "REFLEX_ENV_MODE": "prod",
+        "__REFLEX_SKIP_COMPILE": "true",
+        "__REFLEX_MOUNT_FRONTEND_COMPILED_APP": "true",
+    }
+    command = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "--factory",
+        "benchmarks.bare_app:app",
+        "--port",
+        str(port),
+        "--log-level",
+        "error",
+    ]
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | REFLEX_SETTINGS | serving | {"PYTHONPATH": str(checkout)}
+    ) as server:
         try:
             eventually(lambda: accepts(port))
             yield f"http://127.0.0.1:{port}"
@@ -68,11 +85,19 @@ def new_page(browser, person=None):
 
 def push(folder):
     product = Served(folder, command=(sys.executable, "-c", NOTING_COMMITS))
-    with bare_reflex() as bare_url, product as site, ScriptedModel() as model, chromium() as browser, httpx.Client(trust_env=False) as http:
+    with (
+        bare_reflex() as bare_url,
+        product as site,
+        ScriptedModel() as model,
+        chromium() as browser,
+        httpx.Client(trust_env=False) as http,
+    ):
         team = Team(site.set_up(), model)
         facts = [{"key": str(number), "kind": "fact", "text": f"背景資料 {number}"} for number in range(5)]
         outputs = [call("record_output", title=f"產出 {number}", text="內文" * 2000) for number in range(3)]
-        task = team.planned(goal("a"), goal("b"), call("set_background", items=facts), *outputs, *map(delegate, "ABCDEF"))
+        task = team.planned(
+            goal("a"), goal("b"), call("set_background", items=facts), *outputs, *map(delegate, "ABCDEF")
+        )
         ours, bare, numbers = new_page(browser, team.me), new_page(browser), iter(range(10**6))
         ours.goto(f"{site.url}/chat/{task.id}")
         open_sidebar(ours).get_by_text("產出 2").wait_for()

@@ -27,13 +27,31 @@ async def seed(person_id, model, agents, rounds):
         person = await db.get_one(Person, person_id)
         for number in range(agents):
             trade, description = chance.choice(TRADES), " ".join(chance.sample(TRADES, 2) + chance.sample(SKILLS, 3))
-            await create_agent(db, person, NewAgent(name=f"{trade} {number}", description=description, default_model=model), {})
-        same = {"person_id": person_id, "project_id": "", "model": model, "key_id": "", "input_tokens": 900, "output_tokens": 90}
-        times = [(now - timedelta(days=30 * (1 - number / rounds)), chance.choice(["task", "chat", "title"])) for number in range(rounds)]
-        rows = [same | {"id": new_id("use"), "at": at, "purpose": purpose, "conversation_id": "gone", "units": 10**5} for at, purpose in times]
+            await create_agent(
+                db, person, NewAgent(name=f"{trade} {number}", description=description, default_model=model), {}
+            )
+        same = {
+            "person_id": person_id,
+            "project_id": "",
+            "model": model,
+            "key_id": "",
+            "input_tokens": 900,
+            "output_tokens": 90,
+        }
+        times = [
+            (now - timedelta(days=30 * (1 - number / rounds)), chance.choice(["task", "chat", "title"]))
+            for number in range(rounds)
+        ]
+        rows = [
+            same | {"id": new_id("use"), "at": at, "purpose": purpose, "conversation_id": "gone", "units": 10**5}
+            for at, purpose in times
+        ]
         await db.run(sa.insert(table_of(Usage)), rows)
         days = Counter((at.date(), purpose) for at, purpose in times)
-        rows = [same | {"day": day, "purpose": purpose, "rounds": count, "units": count * 10**5} for (day, purpose), count in days.items()]
+        rows = [
+            same | {"day": day, "purpose": purpose, "rounds": count, "units": count * 10**5}
+            for (day, purpose), count in days.items()
+        ]
         await db.run(sa.insert(table_of(DailyUsage)), rows)
 
 

@@ -55,6 +55,8 @@ class ConversationView:
 
 _conversation, _task = table_of(Conversation).c, table_of(Task).c
 _open_turn = col(Turn.conversation_id) == _conversation.id, col(Turn.ended_at).is_(None)
+_HAS_GOAL = sa.exists().where(col(Goal.conversation_id) == _conversation.id, col(Goal.status) == GoalStatus.ACTIVE)
+_HAS_CARD = sa.exists().where(*_open_turn, col(Card.id) == Turn.card_id, col(Card.status) == CardStatus.PENDING)
 _STATUS = (
     sa.select(
         *_conversation[
@@ -65,23 +67,17 @@ _STATUS = (
         sa.select(col(ConversationSpending.units))
         .where(col(ConversationSpending.conversation_id) == _conversation.id)
         .label("units"),
-        sa.exists()
-        .where(col(Goal.conversation_id) == _conversation.id, col(Goal.status) == GoalStatus.ACTIVE)
-        .label("has_goal"),
+        _HAS_GOAL.label("has_goal"),
         sa.exists().where(*_open_turn).label("replying"),
-        sa.exists()
-        .where(*_open_turn, col(Card.id) == Turn.card_id, col(Card.status) == CardStatus.PENDING)
-        .label("has_card"),
+        _HAS_CARD.label("has_card"),
     )
     .select_from(table_of(Conversation).outerjoin(table_of(Task)))
     .where(~_conversation.deleted)
 )
 _ONE = _STATUS.where(_conversation.id == sa.bindparam("id"))
-_RECENT = (
-    _STATUS.where(_conversation.person_id == sa.bindparam("person"))
-    .order_by(_conversation.last_message_at.desc())
-    .limit(sa.bindparam("limit"))
-)
+_OWN = _STATUS.where(_conversation.person_id == sa.bindparam("person")).order_by(_conversation.last_message_at.desc())
+_RECENT = _OWN.limit(sa.bindparam("limit"))
+_MAY_WAIT = _OWN.where(_conversation.asking.is_not(None) | (_task.open_cards > 0) | _HAS_CARD | _HAS_GOAL)
 
 
 async def read_status(db: Database, person: Person, conversation_id: str) -> ConversationView:
@@ -106,6 +102,12 @@ async def list_conversations(db: Database, person: Person, window: Window) -> Pa
 
 async def recent_conversations(db: Database, person_id: str, limit: int) -> list[ConversationView]:
     return [_view(row, own=True) for row in await db.run(_RECENT, {"person": person_id, "limit": limit})]
+
+
+async def waiting_conversations(db: Database, person_id: str) -> list[ConversationView]:
+    """All that wait for the person, newest first."""
+    views = (_view(row, own=True) for row in await db.run(_MAY_WAIT, {"person": person_id}))
+    return [view for view in views if view.attention]
 
 
 def _view(row: sa.Row[*tuple[Any, ...]], *, own: bool) -> ConversationView:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -13,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from sqlmodel import SQLModel
 from sqlmodel.ext.asyncio.session import AsyncSession
 
+from backend.core import sqlite as embedded_file
 from backend.core.columns import table_of
 from backend.core.settings import settings
 
@@ -73,8 +75,7 @@ def writer() -> AsyncEngine:
             address = address.update_query_dict({"ssl": str(address.query["sslmode"])})
         return create_async_engine(address.difference_update_query(["sslmode"]), pool_size=15, max_overflow=0, **_JSON)
     engine = _sqlite(1, "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON")
-    # A transaction that reads and then writes would otherwise fail at once if another process wrote in between.
-    event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql(embedded_file.BEGIN))
     return engine
 
 
@@ -84,21 +85,18 @@ def _reader() -> AsyncEngine:
 
 
 def _sqlite(connections: int, *pragmas: str) -> AsyncEngine:
-    engine = create_async_engine(
-        sa.URL.create("sqlite+aiosqlite", database=str(settings().folder() / "cowork.sqlite3")),
+    return create_async_engine(
+        sa.URL.create("sqlite+aiosqlite", database=str(sqlite_path())),
+        async_creator=lambda: embedded_file.connect(sqlite_path(), *pragmas),
         pool_size=connections,
         max_overflow=0,
         pool_reset_on_return=None,
-        connect_args={"isolation_level": None, "timeout": 30},
         **_JSON,
     )
 
-    @event.listens_for(engine.sync_engine, "connect")
-    def _prepare(connection: Any, _record: object) -> None:
-        for pragma in pragmas:
-            connection.cursor().execute(f"PRAGMA {pragma}")
 
-    return engine
+def sqlite_path() -> Path:
+    return settings().folder() / "cowork.sqlite3"
 
 
 async def disconnect() -> None:

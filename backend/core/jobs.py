@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
@@ -93,12 +94,18 @@ _NEXT_DUE = sa.select(sa.func.min(_job.due_at)).where(_job.due_at > sa.bindparam
 async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: datetime | None = None) -> None:
     """Make a job ready, now or at `due_at`. A job that was already there starts afresh."""
     fresh = {"due_at": due_at or clock.now(), "worker_id": None, "token": None, "stopped": False, "deaths": 0}
-    statement = upsert(Job).values(subject_id=subject_id, kind=kind, **fresh)
-    await db.run(statement.on_conflict_do_update(index_elements=["subject_id", "kind"], set_=fresh))
+    await db.run(_replacing(), fresh | {"subject_id": subject_id, "kind": kind})
     if due_at:
         db.after_commit(events.publish, events.TimerSet(due_at))
     else:
         db.after_commit(nudge, kind, subject_id)
+
+
+@cache
+def _replacing() -> sa.Executable:
+    statement = upsert(Job)
+    fresh = {each.name: statement.excluded[each.name] for each in _job if not each.primary_key}
+    return statement.on_conflict_do_update(index_elements=list(_jobs.primary_key), set_=fresh)
 
 
 async def cancel(db: Transaction, kind: JobKind, subject_id: str) -> None:

@@ -1,12 +1,27 @@
 """Starting and ending the backend in a process."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+from filelock import FileLock, Timeout
 
 from backend.core import events
 from backend.core.database import disconnect
+from backend.core.errors import Conflict
+from backend.core.settings import settings
 from backend.llm import library
 from backend.migrations import migrate
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Hold the data folder, which one `serve` or `restore` may use at a time. The lock ends with the process."""
+    try:
+        lock = FileLock(settings().folder() / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise Conflict("folder_in_use", folder=settings().data_dir) from None
+    with lock:
+        yield
 
 
 @asynccontextmanager

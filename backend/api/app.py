@@ -1,15 +1,28 @@
 """The FastAPI app: its routers, and how refusals become responses."""
 
-import sqlalchemy as sa
+import logging
+
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from backend.api import accounts, agents, attachments, conversations, documents, models, push, sessions, usage
-from backend.api.dependencies import Reading
+from backend.api import (
+    accounts,
+    agents,
+    attachments,
+    conversations,
+    documents,
+    models,
+    monitoring,
+    push,
+    sessions,
+    usage,
+)
 from backend.core.errors import BadField, Refusal, SignedOut
-from backend.core.secrets import site_mark
+from backend.core.outages import Outage
 from backend.core.texts import Language
+
+log = logging.getLogger(__name__)
 
 PREFIX = "/api/v1"
 MAX_BODY_BYTES = 32 * 2**20  # the longest document, with every character escaped
@@ -31,15 +44,11 @@ def create_api() -> FastAPI:
     )
     for router in ROUTERS:
         api.include_router(router, prefix=PREFIX)
-    api.get("/healthz", include_in_schema=False)(_health)
+    api.include_router(monitoring.router)
+    api.exception_handler(Outage)(_report_outage)
     api.exception_handler(Refusal)(_refuse)
     api.exception_handler(RequestValidationError)(_refuse_fields)
     return api
-
-
-async def _health(db: Reading) -> dict[str, str]:
-    await db.run(sa.select(1))
-    return {"status": "ok", "site": site_mark()}
 
 
 async def _refuse(request: Request, refusal: Refusal) -> JSONResponse:
@@ -47,6 +56,11 @@ async def _refuse(request: Request, refusal: Refusal) -> JSONResponse:
     language = getattr(request.state, "language", Language.ENGLISH if english else Language.CHINESE)
     challenge = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, SignedOut) else None
     return JSONResponse({"detail": refusal.message(language), "code": refusal.key}, refusal.status, challenge)
+
+
+async def _report_outage(request: Request, outage: Outage) -> JSONResponse:
+    log.warning("A request was refused: %s", outage.refusal.key)
+    return await _refuse(request, outage.refusal)
 
 
 async def _refuse_fields(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -78,6 +78,10 @@ async def try_address(admin: Person) -> None:
         url = await public_url(db)
     if not url:
         raise BadInput("public_url_needed")
+    await check_public_url(url)
+
+
+async def check_public_url(url: str) -> None:
     answer = await guarded_http.request("GET", f"{url}/healthz", max_bytes=2**20, seconds=10)
     if orjson.dumps(site_mark()) not in answer.body:
         raise Conflict("public_url_elsewhere", url=url)

@@ -1,7 +1,8 @@
 """Sending mail over SMTP."""
 
 import re
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from email.header import Header
 from email.mime.text import MIMEText
@@ -48,8 +49,9 @@ async def mail_server(db: Database) -> MailServer:
     return MailServer(URL(url), sender)
 
 
-async def send_mail(server: MailServer, mail: Mail) -> list[str]:
-    """Return the recipients that the server refused. Any error but `NotSent` leaves the outcome unknown."""
+@asynccontextmanager
+async def connection(server: MailServer) -> AsyncIterator[aiosmtplib.SMTP]:
+    """Connected and signed in."""
     url, implicit_tls = server.url, server.url.scheme == "smtps"
     client = aiosmtplib.SMTP(
         hostname=url.host,
@@ -60,20 +62,24 @@ async def send_mail(server: MailServer, mail: Mail) -> list[str]:
         start_tls=False if implicit_tls else True if url.user else None,  # a password never goes in the clear
         timeout=TIMEOUT_SECONDS,
     )
-    try:
+    with closing(client):
         try:
             await client.connect()
         except (aiosmtplib.SMTPException, OSError) as error:
             raise NotSent("mail_server_failed", detail=_said(error)) from None
+        yield client
+        with suppress(aiosmtplib.SMTPException, OSError):
+            await client.quit(timeout=2)
+
+
+async def send_mail(server: MailServer, mail: Mail) -> list[str]:
+    """Return the recipients that the server refused. Any error but `NotSent` leaves the outcome unknown."""
+    async with connection(server) as client:
         try:
             refused, _ = await client.sendmail(parseaddr(server.sender)[1], mail.to, _compose(server, mail))
         except (aiosmtplib.SMTPRecipientsRefused, aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPDataError) as error:
             raise NotSent("mail_refused", detail=_said(error)) from None
-        with suppress(aiosmtplib.SMTPException, OSError):
-            await client.quit(timeout=2)
-        return list(refused)
-    finally:
-        client.close()
+    return list(refused)
 
 
 def _compose(server: MailServer, mail: Mail) -> bytes:

@@ -7,7 +7,7 @@ from sqlmodel import col, select
 from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
 from backend.conversations.tables import Conversation
-from backend.core import events, jobs
+from backend.core import events, jobs, logs
 from backend.core.database import Database, Transaction, embedded
 from backend.core.errors import Forbidden, NotFound
 
@@ -17,6 +17,7 @@ async def access_conversation(db: Database, person: Person, conversation_id: str
     conversation = await db.get(Conversation, conversation_id)
     if not conversation or conversation.deleted or not (conversation.person_id == person.id or person.admin):
         raise NotFound
+    logs.about(conversation_id=conversation.id)
     return conversation
 
 
@@ -31,6 +32,7 @@ async def lock_own_conversation(db: Transaction, person: Person, conversation_id
 async def lock_conversation(db: Transaction, conversation_id: str) -> Conversation | None:
     """For a worker, which has only the id."""
     if conversation := await db.get(Conversation, conversation_id):
+        logs.about(conversation_id=conversation.id)
         await lock_person(db, conversation.person_id)
         return await db.get(Conversation, conversation_id, populate_existing=True)
     return None
@@ -45,6 +47,7 @@ async def lock_conversation_of(db: Transaction, table: Any, lease: jobs.Lease) -
         await lock_person(db, query.with_only_columns(col(Conversation.person_id)).scalar_subquery())
     if not (conversation := (await db.exec(query)).first()):
         raise jobs.LeaseLost
+    logs.about(conversation_id=conversation.id)
     return conversation
 
 

@@ -12,7 +12,7 @@ from backend.conversations.tables import Attachment, AttachmentUse, Conversation
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction, transaction, upsert
 from backend.core.errors import BadInput, NotFound, TooLarge
-from backend.core.files import file_path, write_file
+from backend.core.files import file_path, write_files
 from backend.core.strings import clean, one_line
 
 MAX_MEGABYTES = 50
@@ -43,8 +43,7 @@ def _store(person: Person, name: str, content: bytes) -> Attachment:
     attachment = Attachment(
         owner_id=person.id, name=name, size=len(content), characters=len(text), beginning=text[:BEGINNING]
     )
-    write_file(attachment.id, content)
-    write_file(f"{attachment.id}.txt", text.encode())
+    write_files({attachment.id: content, f"{attachment.id}.txt": text.encode()})
     return attachment
 
 

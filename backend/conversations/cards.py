@@ -64,4 +64,4 @@ async def end_card(db: Transaction, conversation: Conversation, card_id: str, st
 
 async def answer_on(db: Database, card_id: str | None) -> Answer | None:
     card = await db.get(Card, card_id) if card_id else None
-    return card and Answer(card.call_id, card.status is CardStatus.APPROVED, card.note)
+    return card and Answer(card.call_id, card.status is CardStatus.APPROVED, card.note, card.maybe_done)

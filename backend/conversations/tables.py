@@ -117,6 +117,7 @@ class Card(SQLModel, table=True):
     arguments: dict[str, Any] = json_value()
     status: CardStatus = choice(CardStatus, default=CardStatus.PENDING)
     note: str = ""  # given with a rejection
+    maybe_done: bool = False  # approved before a backup was made, so it may have run since
     # Reasons to think twice. The card can still be answered.
     goal_dropped: bool = False
     written_since: bool = False

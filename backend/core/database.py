@@ -16,6 +16,7 @@ from sqlmodel.ext.asyncio.session import AsyncSession
 
 from backend.core import sqlite as embedded_file
 from backend.core.columns import table_of
+from backend.core.outages import Outage, outage_of
 from backend.core.settings import settings
 
 _JSON: dict[str, Any] = {
@@ -27,6 +28,14 @@ _JSON: dict[str, Any] = {
 
 class Database(AsyncSession):
     """A session that may only be able to read."""
+
+    async def __aexit__(self, type_: Any, value: Any, traceback: Any) -> None:
+        try:
+            await super().__aexit__(type_, value, traceback)
+        except Exception as error:
+            raise outage_of(value or error) or error from None
+        if outage := outage_of(value):
+            raise outage from value
 
     async def run(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
         """Run a Core statement, without the ORM's flush and bookkeeping."""
@@ -59,6 +68,18 @@ def reading() -> Database:
     return Database(_reader(), expire_on_commit=False, autoflush=False)
 
 
+@asynccontextmanager
+async def snapshot() -> AsyncIterator[Database]:
+    """Reads everything as it was at one moment, while others go on writing."""
+    async with reading() if embedded() else Database(writer()) as db:
+        if embedded():
+            await db.run(sa.text("BEGIN"))
+        else:
+            await db.run(sa.text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+            await db.run(sa.text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+        yield db
+
+
 def embedded() -> bool:
     return settings().database_url is None
 
@@ -70,10 +91,7 @@ def upsert(model: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
 @cache
 def writer() -> AsyncEngine:
     if url := settings().database_url:
-        address = sa.make_url(url).set(drivername="postgresql+asyncpg")
-        if "sslmode" in address.query:  # libpq's name for what asyncpg calls `ssl`
-            address = address.update_query_dict({"ssl": str(address.query["sslmode"])})
-        return create_async_engine(address.difference_update_query(["sslmode"]), pool_size=15, max_overflow=0, **_JSON)
+        return _postgresql(sa.make_url(url))
     engine = _sqlite(1, "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON")
     event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql(embedded_file.BEGIN))
     return engine
@@ -82,6 +100,31 @@ def writer() -> AsyncEngine:
 @cache
 def _reader() -> AsyncEngine:
     return _sqlite(4, "query_only=ON") if embedded() else writer().execution_options(isolation_level="AUTOCOMMIT")
+
+
+def _postgresql(address: sa.URL) -> AsyncEngine:
+    # A process that is frozen inside a transaction must not keep its locks from the others.
+    idle_milliseconds = round(max(settings().lease_seconds / 2, 2) * 1000)
+    engine = create_async_engine(
+        address.set(drivername="postgresql+asyncpg").difference_update_query(["sslmode"]),
+        pool_size=15,
+        max_overflow=0,
+        connect_args={
+            "ssl": address.query.get("sslmode"),  # libpq's name for it
+            "timeout": 10,
+            "server_settings": {"idle_in_transaction_session_timeout": str(idle_milliseconds)},
+        },
+        **_JSON,
+    )
+
+    @event.listens_for(engine.sync_engine, "do_connect")
+    def _connect(dialect: sa.Dialect, _record: object, arguments: Any, options: Any) -> Any:
+        try:
+            return dialect.connect(*arguments, **options)
+        except Exception as error:
+            raise Outage("database_away", str(error)) from error
+
+    return engine
 
 
 def _sqlite(connections: int, *pragmas: str) -> AsyncEngine:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from backend.core.outages import outage_of
 from backend.core.settings import settings
 
 
@@ -10,8 +11,15 @@ def file_path(name: str) -> Path:
     return settings().folder("files") / name
 
 
-def write_file(name: str, content: bytes) -> None:
-    with file_path(name).open("xb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+def write_files(contents: dict[str, bytes]) -> None:
+    """All of them, or none."""
+    try:
+        for name, content in contents.items():
+            with file_path(name).open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+    except OSError as error:
+        for name in contents:
+            file_path(name).unlink(missing_ok=True)
+        raise outage_of(error) or error from None

@@ -12,7 +12,6 @@ from backend.core import clock, events
 from backend.core.broker import nudge
 from backend.core.columns import choice, table_of
 from backend.core.database import Database, Transaction, upsert
-from backend.core.ids import new_id
 
 MAX_DEATHS = 3
 
@@ -116,9 +115,9 @@ async def flag_stopped(db: Transaction, subject_ids: list[str]) -> None:
     await db.run(sa.update(_jobs).where(_job.subject_id.in_(subject_ids)).values(stopped=True))
 
 
-async def claim(db: Transaction, kind: JobKind, subject_id: str, worker_id: str) -> Lease | None:
-    """Take a job that is due and that no living worker holds."""
-    job, token = {"the_kind": kind, "the_subject": subject_id, "now": clock.now()}, new_id("t")
+async def claim(db: Transaction, kind: JobKind, subject_id: str, worker_id: str, token: str) -> Lease | None:
+    """Take a job that is due and that no living worker holds, under a token that nobody has used."""
+    job = {"the_kind": kind, "the_subject": subject_id, "now": clock.now()}
     taking = job | {"worker_id": worker_id, "token": token}
     deaths = (await db.run(_CLAIM, taking | {"the_token": None})).scalar()
     # Naming the dead worker's token makes one of two workers that take over at once lose.

@@ -8,6 +8,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 
@@ -50,11 +51,23 @@ def _fernet() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(derive("sealing")))
 
 
+def key_path() -> Path:
+    return settings().folder() / "secret.key"
+
+
+def adopt_key(key: bytes) -> None:
+    """Make another site's key this one's."""
+    key_path().touch(mode=0o600)
+    key_path().write_bytes(key)
+    _site_key.cache_clear()
+    _fernet.cache_clear()
+
+
 @cache
 def _site_key() -> bytes:
     if given := settings().secret_key:
         return given.encode()
-    path = settings().folder() / "secret.key"
+    path = key_path()
     if not path.exists():
         # Linked into place whole, so that two processes that start at once agree on one key.
         with tempfile.NamedTemporaryFile(dir=path.parent, buffering=0) as draft, suppress(FileExistsError):

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 import platformdirs
@@ -37,6 +37,8 @@ class Settings(BaseSettings):
     task_unattended_runs: PositiveInt = 50
     approval_seconds: PositiveFloat = 86400
     lease_seconds: PositiveFloat = 10
+    metrics_token: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("allow_private_hosts", mode="before")
     @classmethod

@@ -1,6 +1,7 @@
 """Asking a model, with the one retry policy."""
 
 import asyncio
+import logging
 import random
 import time
 from collections.abc import Awaitable, Callable
@@ -20,6 +21,8 @@ from backend.llm.failures import PASSING, Cause, ModelFailure, failure_from
 from backend.llm.mending import sound_reply
 from backend.llm.prices import cost_of, has_price
 from backend.llm.rounds import Json, Reply, Request, Route, Thinking
+
+log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 5
 FIRST_BACK_OFF_SECONDS = 0.5
@@ -44,6 +47,7 @@ async def ask_patiently(
         try:
             return await ask(route, request, on_text)
         except ModelFailure as failure:
+            log.info("A round failed: %s", failure.cause, extra={"model": route.model.name, "attempt": attempt})
             back_off = FIRST_BACK_OFF_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.5)  # noqa: S311
             again_at = time.monotonic() + max(back_off, failure.retry_after)
             if failure.cause not in PASSING or attempt == MAX_ATTEMPTS or again_at >= deadline:
@@ -59,7 +63,7 @@ async def ask(route: Route, request: Request, on_text: OnText | None = None) -> 
     """One attempt. With `on_text` the reply streams, and it is called with the text so far."""
     litellm = await library.loaded()
     if route.spends_credits and route.model.input_units is None and not has_price(litellm, route.model.litellm_model):
-        raise BadInput("price_needed")  # a newer LiteLLM no longer lists it
+        raise BadInput("price_gone", model=route.model.name)  # a newer LiteLLM no longer lists it
     sealed = route.key.sealed_key if route.key else route.model.sealed_key
     key = sealed and unseal(sealed)
     try:

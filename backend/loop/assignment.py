@@ -26,6 +26,7 @@ class Answer:
     call_id: str
     approved: bool
     note: str = ""
+    maybe_done: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

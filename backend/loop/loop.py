@@ -7,12 +7,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from sqlalchemy.exc import DBAPIError
-
 from backend.accounts.people import lock_person
 from backend.core import jobs
 from backend.core.database import Transaction, reading, transaction
 from backend.core.errors import Conflict, Refusal
+from backend.core.outages import Outage
 from backend.core.settings import settings
 from backend.credits.ledger import charge
 from backend.llm.gateway import ask_patiently
@@ -104,7 +103,7 @@ class _Loop:
             try:
                 if card := await self._run_call(call, latest):
                     return card
-            except (jobs.LeaseLost, DBAPIError, OSError):
+            except (jobs.LeaseLost, Outage):
                 raise
             except Exception as error:
                 await self._store_result(call, {"error": self._explain(call, error)})
@@ -128,6 +127,8 @@ class _Loop:
 
     async def _run_action(self, action: Action[Any], call: Call, arguments: Any) -> NeedsCard | None:
         answer = self.work.answer if self.work.answer and self.work.answer.call_id == call.id else None
+        if answer and answer.maybe_done:
+            raise ToolError(OUTCOME_UNKNOWN)
         if answer and not answer.approved:
             raise ToolError(f"{REJECTED} Their note: {answer.note}" if answer.note else REJECTED)
         async with transaction() as db:

@@ -5,9 +5,11 @@ from pathlib import Path
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 
-from backend.core.database import embedded, transaction
+from backend.core.database import Database, Transaction, embedded, transaction
 from backend.core.errors import Conflict
 
 _ADVISORY_LOCK = 0xC0_0C
@@ -20,13 +22,25 @@ def alembic_config(connection: sa.Connection) -> Config:
 
 
 async def migrate() -> None:
-    """In one transaction, and one process at a time."""
     async with transaction() as db:
-        if not embedded():
-            await db.run(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-        try:
-            await (await db.connection()).run_sync(
-                lambda connection: command.upgrade(alembic_config(connection), "head")
-            )
-        except CommandError as error:
-            raise Conflict("newer_data", detail=error) from None
+        await upgrade(db, "head")
+
+
+async def upgrade(db: Transaction, revision: str) -> None:
+    """In the caller's transaction, and one process at a time."""
+    if not embedded():
+        await db.run(sa.text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
+        await db.run(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+    try:
+        await (await db.connection()).run_sync(lambda connection: command.upgrade(alembic_config(connection), revision))
+    except CommandError as error:
+        raise Conflict("newer_data", detail=error) from None
+
+
+async def revision_of(db: Database) -> str | None:
+    connection = await db.connection()
+    return await connection.run_sync(lambda plain: MigrationContext.configure(plain).get_current_revision())
+
+
+async def is_current(db: Database) -> bool:
+    return await revision_of(db) == ScriptDirectory(Path(__file__).parent).get_current_head()

@@ -10,6 +10,7 @@ from datetime import datetime
 from backend.core import clock, events, jobs
 from backend.core.broker import nudge
 from backend.core.database import reading
+from backend.core.outages import Outage
 from backend.core.settings import settings
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,8 @@ class Timekeeper:
                 self.wakes_at = clock.after(self.longest_sleep)
                 try:
                     await self._nudge_due()
+                except Outage as outage:
+                    log.warning("The timekeeper could not read the jobs: %s", outage.refusal.key)
                 except Exception:
                     log.exception("The timekeeper could not read the jobs")
                 with suppress(TimeoutError):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, suppress
@@ -11,11 +12,12 @@ from typing import Any, ClassVar
 
 from celery.worker import WorkController
 
-from backend.core import jobs
+from backend.core import jobs, logs
 from backend.core.background import cancel, running
 from backend.core.broker import celery, task_name
 from backend.core.database import transaction
 from backend.core.ids import new_id
+from backend.core.outages import Outage
 from backend.core.settings import settings
 from backend.worker.handlers import HANDLERS
 from backend.worker.timekeeper import Timekeeper
@@ -23,6 +25,7 @@ from backend.worker.timekeeper import Timekeeper
 log = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = 2000
+OUTAGE_PAUSE_SECONDS = 0.5
 LONGEST_BACK_OFF_SECONDS = 300
 
 
@@ -43,34 +46,42 @@ class Worker:
             await asyncio.sleep(settings().lease_seconds / 4)
             try:
                 await self.beat()
+            except Outage as outage:
+                log.warning("The lease was not renewed: %s", outage.refusal.key)
             except Exception:
-                log.exception("The worker could not renew its lease")
+                log.exception("The lease was not renewed")
 
     async def do(self, kind: jobs.JobKind, subject_id: str) -> None:
         if Worker.current is not self or not (task := asyncio.current_task()):
             return
         self.at_work.add(task)
         task.add_done_callback(self.at_work.discard)
-        async with transaction() as db:
-            lease = await jobs.claim(db, kind, subject_id, self.id)
-        if not lease:
-            return
+        # The token is made first: a claim whose commit seemed to fail may have been stored all the same.
+        lease, began = jobs.Lease(kind, subject_id, new_id("t"), deaths=0), time.monotonic()
+        logs.about(job=kind, subject_id=subject_id)
         try:
-            await HANDLERS[kind](lease)
+            async with transaction() as db:
+                claimed = await jobs.claim(db, kind, subject_id, self.id, lease.token)
+            if claimed:
+                await HANDLERS[kind](lease := claimed)
+                log.info("Job done", extra={"seconds": round(time.monotonic() - began, 3), "deaths": lease.deaths})
         except jobs.LeaseLost:
-            log.debug("The %s job of %s is no longer this worker's", kind, subject_id)
+            log.info("Job taken over or set again")
+        except Outage as outage:
+            log.warning("Job interrupted: %s", outage.refusal.key)
+            await self._give_back(lease, died=False)
         except Exception:
-            log.exception("The %s job of %s failed", kind, subject_id)
-            await self._give_back(lease)
+            log.exception("Job failed")
+            await self._give_back(lease, died=True)
 
-    async def _give_back(self, lease: jobs.Lease) -> None:
+    async def _give_back(self, lease: jobs.Lease, *, died: bool) -> None:
         """This must succeed, since nobody takes over the job of a worker that is alive."""
         while True:
             with suppress(Exception):
                 async with transaction() as db:
-                    await jobs.postpone(db, lease, min(2**lease.deaths / 2, LONGEST_BACK_OFF_SECONDS), died=True)
+                    await jobs.postpone(db, lease, min(2**lease.deaths / 2, LONGEST_BACK_OFF_SECONDS), died=died)
                 return
-            await asyncio.sleep(1)
+            await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
 
 
 def _register(kind: jobs.JobKind) -> None:
@@ -94,8 +105,9 @@ async def working() -> AsyncIterator[None]:
     finally:
         Worker.current = None
         await cancel(list(worker.at_work))
-        async with transaction() as db:
-            await jobs.retire(db, worker.id)
+        with suppress(Outage):  # then they are taken over when the lease runs out
+            async with transaction() as db:
+                await jobs.retire(db, worker.id)
 
 
 @cache

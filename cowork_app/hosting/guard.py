@@ -15,6 +15,7 @@ from backend.accounts.sign_ins import COOKIE, signed_in_person
 from backend.api.dependencies import is_own_origin
 from backend.core.database import reading
 from backend.core.errors import SignedOut
+from backend.core.outages import Outage
 from backend.core.secrets import fingerprint, new_token
 
 _INLINE_SCRIPT = re.compile(r"<script[^>]*>(.*?)</script>", re.DOTALL)
@@ -41,6 +42,8 @@ class Guard:
             "x-content-type-options": "nosniff",
             "referrer-policy": "same-origin",
             "cross-origin-opener-policy": "same-origin",
+            "cross-origin-resource-policy": "same-origin",
+            "permissions-policy": "camera=(), microphone=(), geolocation=()",
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -48,6 +51,8 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(self.headers)
+                if scope["scheme"] == "https":
+                    headers["strict-transport-security"] = "max-age=31536000"
                 headers.setdefault("cache-control", _caching(scope["path"], message["status"]))
             await send(message)
 
@@ -61,7 +66,11 @@ class Guard:
         if origin is not None and not is_own_origin(origin, connection.headers.get("host")):
             await WebSocketClose()(connection.scope, receive, send)
             return
-        query = dict(connection.query_params) | {"token": await _state_key(connection)}
+        try:
+            query = dict(connection.query_params) | {"token": await _state_key(connection)}
+        except Outage:  # the page says that it is offline, and tries again
+            await WebSocketClose()(connection.scope, receive, send)
+            return
         await self.app({**connection.scope, "query_string": urlencode(query).encode()}, receive, send)
 
 

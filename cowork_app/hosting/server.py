@@ -1,4 +1,4 @@
-"""`cowork serve`: one process, one event loop, one port."""
+"""`cowork serve` and `cowork web`: one process, one event loop, one port."""
 
 import asyncio
 import gc
@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     import reflex as rx
 
 
-def serve(host: str, port: int) -> None:
+def serve(host: str, port: int, *, with_worker: bool) -> None:
     pages = built_pages()
     with _listen(host, port) as listener:
         config = uvicorn.Config(
@@ -41,7 +42,7 @@ def serve(host: str, port: int) -> None:
         )
         gc.freeze()
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
-            runner.run(_run(uvicorn.Server(config), listener))
+            runner.run(_run(uvicorn.Server(config), listener, with_worker))
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -53,11 +54,11 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-async def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+async def _run(server: uvicorn.Server, listener: socket.socket, with_worker: bool) -> None:
     # Uvicorn raises the signal again when it has stopped, which would end the process before its jobs are given back.
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, server.handle_exit)
-    async with lifetime.database(), lifetime.services(), working():
+    async with lifetime.database(), lifetime.services(), working() if with_worker else nullcontext():
         await _greet(listener)
         await server.serve([listener])
 
@@ -108,6 +109,8 @@ def _site(pages: Path) -> ASGIApp:
     api, rest = create_api(), ExceptionMiddleware(pages_app(app, pages))
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-        await (api if scope.get("path", "").startswith(("/api/", "/healthz")) else rest)(scope, receive, send)
+        await (api if scope.get("path", "").startswith(("/api/", "/healthz", "/metrics")) else rest)(
+            scope, receive, send
+        )
 
     return Guard(dispatch, content_security_policy((pages / WEB / "build/client/index.html").read_text("utf-8")))

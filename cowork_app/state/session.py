@@ -18,6 +18,7 @@ from backend.accounts.tables import Person
 from backend.core.database import reading
 from backend.core.errors import BadField, Conflict, Refusal, SignedOut
 from backend.core.ids import new_id
+from backend.core.outages import Outage
 from backend.core.strings import Text, clean
 from backend.core.texts import Language, text
 
@@ -144,6 +145,8 @@ def _guard(
             refusal = BadField(error.errors()[0])
         except Refusal as error:
             refusal = error
+        except Outage as outage:
+            refusal = outage.refusal
         except Exception:
             log.exception("The handler %s failed", handler.__qualname__)
             refusal = Conflict("unexpected")

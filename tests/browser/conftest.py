@@ -25,7 +25,7 @@ def site(tmp_path_factory, mailbox):
         **mail,
     ) as site:
         yield site.set_up()
-    assert " ERROR " not in site.log.read_text()
+    assert '"level":"error"' not in site.log.read_text()
 
 
 @pytest.fixture(params=SCREENS)

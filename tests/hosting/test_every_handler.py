@@ -193,4 +193,4 @@ def test_arguments_of_the_wrong_type_break_no_handler(site, its, wrong):
     with Tab(site, site.admin.token) as tab:
         for handler, (_, _, arguments) in calls(its).items():
             tab.send(HANDLERS[handler][0], "/chat/nul%00", **dict.fromkeys(arguments, wrong))
-    assert " ERROR " not in site.log.read_text()
+    assert '"level":"error"' not in site.log.read_text()

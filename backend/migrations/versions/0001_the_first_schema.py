@@ -557,6 +557,7 @@ def upgrade() -> None:
         sa.Column("arguments", sa.JSON(), nullable=False),
         sa.Column("status", sa.String(32), nullable=False),
         sa.Column("note", sa.String(), nullable=False),
+        sa.Column("maybe_done", sa.Boolean(), nullable=False),
         sa.Column("goal_dropped", sa.Boolean(), nullable=False),
         sa.Column("written_since", sa.Boolean(), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),

@@ -18,6 +18,7 @@ PUSH = {"endpoint": "https://push.test/x", "keys": {"p256dh": "AAAA", "auth": "A
 # The status when signed out, the status for a stranger, and the body. Every id is of something that is mine.
 ROUTES = {
     "GET /healthz": (200, 200, None),
+    "GET /metrics": (404, 404, None),
     "GET /openapi.json": (200, 200, None),
     "POST /login": (401, 401, WRONG),
     "POST /session": (401, 401, WRONG),
@@ -101,7 +102,7 @@ def ask(site, team, ids):
             else re.sub(r"\{(\w+)\}", lambda name: values[name[1]], json.dumps(body))
         )
         headers = {"Content-Type": "application/json"} | (person.headers if person else {})
-        url = site.url + ("" if path == "/healthz" else PREFIX) + path
+        url = site.url + ("" if path in ("/healthz", "/metrics") else PREFIX) + path
         with client.stream(method, url, content=content, params=params, headers=headers) as response:
             if "event-stream" not in response.headers.get("content-type", ""):
                 response.read()

@@ -79,7 +79,7 @@ def test_geminis_signature_does_not_go_to_another_provider(after_a_card):
 
 
 def test_a_model_that_has_lost_its_list_price_is_not_asked(site):
-    with Provider(completion({"content": "ok"})) as provider, pytest.raises(BadInput, match="price_needed"):
+    with Provider(completion({"content": "ok"})) as provider, pytest.raises(BadInput, match="price_gone"):
         site.run(provider.ask("openai/retired", listed=True))
     assert provider.received == []
 

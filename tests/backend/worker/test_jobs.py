@@ -29,7 +29,7 @@ def job(site):
 def test_of_workers_that_claim_at_once_one_wins(site, job, deaths):
     async def claim(worker):
         async with transaction() as db:
-            return await jobs.claim(db, KIND, job, worker)
+            return await jobs.claim(db, KIND, job, worker, new_id("t"))
 
     async def race():
         return await asyncio.gather(*map(claim, "abababab"))
@@ -40,7 +40,7 @@ def test_of_workers_that_claim_at_once_one_wins(site, job, deaths):
 
 
 def test_a_stale_token_changes_nothing(site, job):
-    stale, fresh = (site.call(jobs.claim, KIND, job, worker) for worker in ("dead", "a"))
+    stale, fresh = (site.call(jobs.claim, KIND, job, worker, new_id("t")) for worker in ("dead", "a"))
     for write in (jobs.fence, jobs.finish, jobs.is_stopped):
         with pytest.raises(LeaseLost):
             site.call(write, stale)
@@ -49,16 +49,16 @@ def test_a_stale_token_changes_nothing(site, job):
 
 
 def test_a_stored_step_forgets_deaths_and_retiring_is_no_death(site, job):
-    leases = [site.call(jobs.claim, KIND, job, "dead") for _ in range(4)]
+    leases = [site.call(jobs.claim, KIND, job, "dead", new_id("t")) for _ in range(4)]
     assert [each.exhausted for each in leases] == [False, False, False, True]
     site.call(jobs.fence, leases[-1], step=True)
     site.call(jobs.retire, "dead")
-    assert site.call(jobs.claim, KIND, job, "a").deaths == 0
+    assert site.call(jobs.claim, KIND, job, "a", new_id("t")).deaths == 0
 
 
 def test_a_timer_cannot_be_claimed_early(site, job):
     site.call(jobs.schedule, KIND, job, clock.after(60))
-    assert site.call(jobs.claim, KIND, job, "a") is None
+    assert site.call(jobs.claim, KIND, job, "a", new_id("t")) is None
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_three_deaths_at_one_step_fail_the_work(site, team, model):
     site.stop_worker()
     in_flight.fail(0)
     for _ in range(3):
-        site.call(jobs.claim, JobKind.SUBTASK, subtask, "gone")
+        site.call(jobs.claim, JobKind.SUBTASK, subtask, "gone", new_id("t"))
     site.start_worker()
     model.run("中斷了 3 次")
     assert task.subtasks == {"寫": "failed"}

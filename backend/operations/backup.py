@@ -1,0 +1,76 @@
+"""A backup is a zip of `manifest.json`, one JSON line for each row, the files, and the generated secret key.
+
+It is read from the database's own schema and not from the code's, so any version can save any data.
+"""
+
+import os
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import orjson
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from backend.core.database import Database, disconnect, snapshot
+from backend.core.errors import Conflict
+from backend.core.secrets import key_path, site_mark
+from backend.core.settings import settings
+from backend.migrations import revision_of
+
+MANIFEST, KEY = "manifest.json", "secret.key"
+_NOT_DATA = ("alembic_version", "worker")
+
+
+class Manifest(BaseModel):
+    revision: str
+    site_mark: str
+    rows: dict[str, int]
+
+
+async def tables_of(db: Database) -> dict[str, sa.Table]:
+    schema = sa.MetaData()
+    await (await db.connection()).run_sync(schema.reflect)
+    return {name: table for name, table in schema.tables.items() if name not in _NOT_DATA}
+
+
+async def back_up(path: Path) -> None:
+    """The file appears only when it is whole, and never replaces another."""
+    if path.exists():
+        raise FileExistsError(f"{path} exists already.")
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.touch(mode=0o600)
+        with draft.open("wb") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                await _write(archive)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
+        await disconnect()
+
+
+async def _write(archive: zipfile.ZipFile) -> None:
+    async with snapshot() as db:
+        if not (revision := await revision_of(db)):
+            raise Conflict("nothing_to_back_up")
+        rows = {name: await _write_table(db, table, archive) for name, table in (await tables_of(db)).items()}
+    # After the rows, since a file is whole before any row points to it. One that has gone since was unused.
+    for file in settings().folder("files").iterdir():
+        with suppress(FileNotFoundError):
+            archive.write(file, f"files/{file.name}")
+    archive.writestr(MANIFEST, Manifest(revision=revision, site_mark=site_mark(), rows=rows).model_dump_json())
+    if not settings().secret_key:
+        archive.write(key_path(), KEY)
+
+
+async def _write_table(db: Database, table: sa.Table, archive: zipfile.ZipFile) -> int:
+    count, result = 0, await (await db.connection()).stream(sa.select(table))
+    with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as lines:
+        async for rows in result.partitions(100):
+            options = orjson.OPT_NAIVE_UTC | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+            lines.write(b"".join(orjson.dumps(row._asdict(), option=options) for row in rows))
+            count += len(rows)
+    return count

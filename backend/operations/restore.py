@@ -1,0 +1,84 @@
+"""Restoring a backup, into either database, in one transaction: first its own schema and rows, then the migrations."""
+
+import itertools
+import shutil
+import zipfile
+import zlib
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from sqlmodel import col, update
+
+from backend.conversations.tables import Card, CardStatus
+from backend.core.database import Transaction, disconnect, embedded, transaction
+from backend.core.errors import BadInput, Conflict
+from backend.core.files import file_path
+from backend.core.jobs import Job
+from backend.core.secrets import adopt_key, site_mark
+from backend.core.settings import settings
+from backend.migrations import revision_of, upgrade
+from backend.operations.backup import KEY, MANIFEST, Manifest, tables_of
+
+BATCH = 200
+
+
+async def restore_from(path: Path) -> None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            async with transaction() as db:
+                await _restore(db, archive, Manifest.model_validate_json(archive.read(MANIFEST)))
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+        raise BadInput("not_a_backup", detail=type(error).__name__) from None
+    finally:
+        await disconnect()
+
+
+async def _restore(db: Transaction, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+    await _clear_unused(db)
+    await upgrade(db, manifest.revision)
+    tables = await tables_of(db)
+    await db.run(sa.delete(tables["site"]))  # a migration makes its row
+    for name, table in tables.items():
+        if await _insert(db, table, archive) != manifest.rows[name]:
+            raise ValueError(name)
+    if not embedded():  # it alters no table that has checks pending
+        await db.run(sa.text("SET CONSTRAINTS ALL IMMEDIATE"))
+    await upgrade(db, "head")
+    await db.exec(update(Job).values(worker_id=None, token=None))
+    await db.exec(update(Card).where(col(Card.status) == CardStatus.APPROVED).values(maybe_done=True))
+    if KEY in archive.namelist() and not settings().secret_key:
+        adopt_key(archive.read(KEY))
+    if site_mark() != manifest.site_mark:
+        raise Conflict("backup_key_differs")
+    for name in archive.namelist():
+        if name.startswith("files/"):
+            with archive.open(name) as saved, file_path(Path(name).name).open("wb") as file:
+                shutil.copyfileobj(saved, file)
+
+
+async def _clear_unused(db: Transaction) -> None:
+    """A Cowork that was started here but never got an account has left only its empty tables."""
+    tables = await tables_of(db)
+    if tables and (not await revision_of(db) or (await db.run(sa.select(tables["person"]).limit(1))).first()):
+        raise Conflict("database_not_empty")
+    if tables:
+        await (await db.connection()).run_sync(tables["person"].metadata.drop_all)
+
+
+async def _insert(db: Transaction, table: sa.Table, archive: zipfile.ZipFile) -> int:
+    kinds = {sa.DateTime: datetime.fromisoformat, sa.Date: date.fromisoformat}
+    readers = {each.name: read for each in table.c for kind, read in kinds.items() if isinstance(each.type, kind)}
+
+    def row_of(line: bytes) -> dict[str, Any]:
+        row = orjson.loads(line)
+        return row | {name: read(row[name]) for name, read in readers.items() if row[name]}
+
+    count = 0
+    with archive.open(f"tables/{table.name}.jsonl") as lines:
+        while rows := [row_of(line) for line in itertools.islice(lines, BATCH)]:
+            await db.run(sa.insert(table), rows)
+            count += len(rows)
+    return count

@@ -9,7 +9,9 @@ import reflex as rx
 from cowork_app import pages
 from cowork_app.components import widgets
 from cowork_app.hosting.gate import OnlyGuardedEvents
+from cowork_app.state.conversation import ConversationState
 from cowork_app.state.live import pushing
+from cowork_app.state.new_conversation import NewConversationState
 from cowork_app.state.session import SessionState
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,8 @@ def _shell(_stateful: bool) -> rx.Component:
         receipts=SessionState.receipts,
         notice=SessionState.notice,
         connection=SessionState.router.session.session_id,
+        on_start=NewConversationState.send,
+        on_send=ConversationState.send,
     )
 
 

@@ -2,17 +2,11 @@
 import { FileText, X } from "lucide-react";
 import { useState } from "react";
 import { call, newKey } from "./api.js";
-import { recall, remember, useRemembered } from "./storage.js";
 import { t } from "./texts.js";
 
-export function useAttachments(place, limits, setError) {
-  const name = `files.${place}`;
-  const files = useRemembered(name) ?? [];
+/** `update` takes a function from the draft's files to the new ones. */
+export function useAttachments(files, update, limits, setError) {
   const [uploads, setUploads] = useState([]);
-  const update = (change) => {
-    const changed = change(recall(name) ?? []);
-    remember(name, changed.length ? changed : null);
-  };
 
   const upload = async (file) => {
     if (file.size > limits.megabytes * 2 ** 20) return setError(t("refusal.file_too_large", limits));

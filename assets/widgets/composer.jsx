@@ -5,9 +5,10 @@ import { useNavigate } from "react-router";
 import { newKey } from "./api.js";
 import { Attachments, useAttachments } from "./attachments.jsx";
 import { ModelMenu, Switch, useChoices } from "./choices.jsx";
+import { readDraft, writeDraft } from "./drafts.js";
 import { Problem } from "./form.jsx";
-import { useOutbox } from "./outbox.js";
-import { recall, remember, useRemembered } from "./storage.js";
+import { useUnsent } from "./outbox.js";
+import { useLink } from "./shell.jsx";
 import { t } from "./texts.js";
 
 const IME_KEY_CODE = 229; // Safari ends a composition before the key's event, so `isComposing` is false there
@@ -15,58 +16,64 @@ const IME_KEY_CODE = 229; // Safari ends a composition before the key's event, s
 export const Composer = (props) => <Draft key={props.conversationId} {...props} />;
 
 /** With no `conversationId` it starts a conversation. `children` go to the left of the send button. */
-function Draft({ conversationId, agent, heading, limits, onRequest, onChoose, children }) {
+function Draft({ conversationId, agent, heading, limits, onChoose, children }) {
   const place = conversationId || "new";
-  const [box, picker, navigate] = [useRef(), useRef(), useNavigate()];
+  const [box, picker, startedWith, navigate, { post }] = [useRef(), useRef(), useRef(), useNavigate(), useLink()];
   const [error, setError] = useState("");
-  const [newMode, setNewMode] = useState("chat");
+  const [draft, setDraft] = useState(() => readDraft(place));
+  const [newMode, setNewMode] = useState(draft.mode);
   const current = conversationId && heading.id === conversationId ? heading : null;
   const mode = conversationId ? current?.mode : newMode;
   const [choices, keep] = useChoices(agent, current);
-  const attachments = useAttachments(place, limits, setError);
-  const hasText = Boolean(useRemembered(`draft.${place}`)?.trim());
 
   const fit = () => {
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;
   };
-  const write = (text) => {
-    if (box.current.value !== text) box.current.value = text;
-    fit();
-    remember(`draft.${place}`, text || null);
+  const show = () => {
+    const stored = readDraft(place);
+    if (box.current && box.current.value !== stored.text) box.current.value = stored.text;
+    if (box.current) fit();
+    setDraft(stored);
+  };
+  const write = (change) => {
+    writeDraft(place, { mode: newMode, ...change });
+    show();
   };
   useLayoutEffect(() => {
-    write(recall(`draft.${place}`) ?? "");
+    show();
     if (matchMedia("(pointer: fine)").matches) box.current.focus();
     addEventListener("resize", fit);
     return () => removeEventListener("resize", fit);
   }, []);
 
-  const [waiting, post] = useOutbox(place, onRequest, (receipt, { fields, files }) => {
-    if (receipt.error) {
-      setError(receipt.error);
-      write([fields.text, box.current.value].filter(Boolean).join("\n"));
-      attachments.update((all) => [...files, ...all]);
-    } else if (receipt.goto) {
-      remember(`draft.${receipt.goto.split("/").pop()}`, box.current.value || null); // typed while it was starting
-      write("");
-      navigate(receipt.goto);
-    }
+  const attachments = useAttachments(draft.files, (change) => write({ files: change(readDraft(place).files) }), limits, setError);
+  const waiting = useUnsent(place, (receipt) => {
+    setError(receipt.error);
+    show();
+    if (!receipt.goto || receipt.key !== startedWith.current) return;
+    writeDraft(receipt.goto.split("/").pop(), readDraft(place)); // typed while it was starting
+    write({ text: "", files: [] });
+    navigate(receipt.goto);
   });
-  const blocked = attachments.uploads.length > 0 || (!conversationId && (waiting.length > 0 || !agent.id));
+  const starting = waiting.some(({ fields }) => fields.key === startedWith.current);
+  const blocked = attachments.uploads.length > 0 || (!conversationId && (starting || !agent.id));
 
   const send = () => {
-    const [text, { files }] = [box.current.value, attachments];
+    const [text, { files }] = [box.current.value, draft];
     if (blocked || (!text.trim() && !files.length)) return;
     if ([...text].length > limits.characters) return setError(t("refusal.message_too_long", { limit: limits.characters }));
     const to = conversationId
       ? { conversation_id: conversationId, choices: mode === "chat" ? choices : null }
       : { agent_id: agent.id, mode, ...choices };
-    post({ text, attachment_ids: files.map((each) => each.id), ...to }, files);
+    startedWith.current = post(place, { text, attachment_ids: files.map((each) => each.id), ...to }, files);
     setError("");
-    write("");
-    attachments.update(() => []);
+    write({ text: "", files: [] });
     document.querySelector(".thread")?.scrollTo({ top: 0 }); // it is laid out from the bottom
+  };
+  const chooseMode = (chosen) => {
+    setNewMode(chosen);
+    write({ mode: chosen });
   };
 
   const onKeyDown = (event) => {
@@ -102,7 +109,7 @@ function Draft({ conversationId, agent, heading, limits, onRequest, onChoose, ch
           enterKeyHint="send"
           aria-label={t("composer.message")}
           placeholder={t(mode === "task" ? "composer.task_placeholder" : "composer.chat_placeholder")}
-          onInput={(event) => write(event.target.value)}
+          onInput={(event) => write({ text: event.target.value })}
           onKeyDown={onKeyDown}
           onPaste={(event) => takeFiles(event, event.clipboardData)}
         />
@@ -120,7 +127,7 @@ function Draft({ conversationId, agent, heading, limits, onRequest, onChoose, ch
               event.target.value = "";
             }}
           />
-          {!conversationId && <Switch name="mode" options={["chat", "task"]} value={mode} onChange={setNewMode} />}
+          {!conversationId && <Switch name="mode" options={["chat", "task"]} value={mode} onChange={chooseMode} />}
           {(conversationId ? current : agent.id) && (
             <div className="composer-choices">
               <ModelMenu models={agent.models} value={choices.model} onChange={(model) => choose({ model })} />
@@ -134,7 +141,7 @@ function Draft({ conversationId, agent, heading, limits, onRequest, onChoose, ch
               className="send"
               aria-label={t("composer.send")}
               title={t("composer.send")}
-              disabled={blocked || (!hasText && !attachments.files.length)}
+              disabled={blocked || (!draft.text.trim() && !draft.files.length)}
               onClick={send}
             >
               <ArrowUp />

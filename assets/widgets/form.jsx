@@ -43,25 +43,47 @@ function Frame({ busy, error, onValues, onInput, className = "", formRef, childr
   );
 }
 
+function isChanged(input) {
+  if (input.type === "checkbox") return input.checked !== input.defaultChecked;
+  return input.options ? [...input.options].some((each) => each.selected !== each.defaultSelected) : input.value !== input.defaultValue;
+}
+
+function onlyChanged(form, values) {
+  const changed = [...form.elements].filter(isChanged).map((input) => input.name.replace("[]", ""));
+  return Object.fromEntries(Object.entries(values).filter(([name]) => changed.includes(name)));
+}
+
 /** With a name to keep them under, changed texts outlast a reload, until they are saved. Never a password. */
 function useKeptTexts(form, name) {
   const key = `draft.form.${name}`;
+  const [restored, setRestored] = useState(false);
   const keeps = (input) => name && ["text", "textarea"].includes(input?.type);
   useEffect(() => {
-    for (const [field, value] of Object.entries(recall(key) ?? {})) {
-      if (keeps(form.current.elements[field])) form.current.elements[field].value = value;
-    }
+    const inputs = form.current.elements;
+    const unsaved = Object.entries(recall(key) ?? {}).filter(
+      ([field, value]) => keeps(inputs[field]) && value.trim() !== inputs[field].defaultValue.trim(),
+    );
+    for (const [field, value] of unsaved) inputs[field].value = value;
+    if (name) remember(key, unsaved.length ? Object.fromEntries(unsaved) : null);
+    setRestored(unsaved.length > 0);
   }, [key]);
-  return [({ target }) => keeps(target) && remember(key, { ...recall(key), [target.name]: target.value }), () => remember(key, null)];
+  const forget = () => {
+    remember(key, null);
+    setRestored(false);
+  };
+  return { restored, forget, onInput: ({ target }) => keeps(target) && remember(key, { ...recall(key), [target.name]: target.value }) };
 }
 
-/** Sends its values to a state's `request` handler, and waits for the receipt. */
-export function Form({ onRequest, extra, clears, failure, keep, ...rest }) {
+/**
+ * Sends its values to a state's `request` handler, and waits for the receipt.
+ * With `changesOnly` it leaves out what was not touched, which somebody else may have changed meanwhile.
+ */
+export function Form({ onRequest, extra, clears, failure, keep, changesOnly, children, ...rest }) {
   const { receipts, online, connection } = useLink();
   const [sent, setSent] = useState(null);
   const [error, setError] = useState("");
   const [form, navigate, closeDialog] = [useRef(), useNavigate(), useContext(CloseDialog)];
-  const [keepText, forgetTexts] = useKeptTexts(form, keep);
+  const kept = useKeptTexts(form, keep);
   const receipt = receipts.find((each) => each.key === sent?.key);
   const lost = !online || Boolean(sent?.connection && sent.connection !== connection);
 
@@ -71,7 +93,7 @@ export function Form({ onRequest, extra, clears, failure, keep, ...rest }) {
     if (!receipt) return setError(t("common.not_sent"));
     if (receipt.error) return setError(failure ?? receipt.error);
     if (clears) form.current.reset();
-    if (keep) forgetTexts();
+    if (keep) kept.forget();
     closeDialog?.();
     if (receipt.goto) navigate(receipt.goto);
   }, [sent, receipt, lost]);
@@ -81,9 +103,25 @@ export function Form({ onRequest, extra, clears, failure, keep, ...rest }) {
     const key = newKey();
     setSent({ key, connection });
     setError("");
-    onRequest(key, { ...values, ...extra });
+    onRequest(key, { ...(changesOnly ? onlyChanged(form.current, values) : values), ...extra });
   };
-  return <Frame busy={sent !== null} error={error} onValues={send} onInput={keepText} formRef={form} {...rest} />;
+  const discard = () => {
+    form.current.reset();
+    kept.forget();
+  };
+  return (
+    <Frame busy={sent !== null} error={error} onValues={send} onInput={kept.onInput} formRef={form} {...rest}>
+      {kept.restored && (
+        <div className="offer">
+          <span className="grows">{t("common.unsaved")}</span>
+          <button type="button" className="button quiet" onClick={discard}>
+            {t("common.discard")}
+          </button>
+        </div>
+      )}
+      {children}
+    </Frame>
+  );
 }
 
 /** For what changes the cookie. The page is then loaded afresh, since a socket keeps the cookie it opened with. */

@@ -1,33 +1,54 @@
-// A sent message waits in this browser until the server's receipt. Sending it again is harmless: its key stores it once.
-import { useEffect } from "react";
+// A sent message waits in this browser until the server's receipt, whichever page is open by then.
+// Sending it again is harmless: its key stores it once.
+import { useEffect, useRef } from "react";
 import { newKey } from "./api.js";
-import { useLink } from "./shell.jsx";
+import { readDraft, writeDraft } from "./drafts.js";
 import { recall, remember, useRemembered } from "./storage.js";
 
-export function useOutbox(place, onRequest, onReceipt) {
-  const name = `outbox.${place}`;
-  const waiting = useRemembered(name) ?? [];
-  const { receipts, online, connection } = useLink();
-  const send = (message) => onRequest(message.fields.key, message.fields);
+const waiting = () => recall("outbox") ?? [];
+const ANSWERED = "cowork:answered";
 
+/** For the shell. A refused message goes back into its draft. Returns the function that posts one. */
+export function useDelivery({ ready, connection, receipts, send, onUnheardError }) {
   useEffect(() => {
-    if (online && connection) recall(name)?.forEach(send);
-  }, [online, connection]);
+    if (ready) waiting().forEach(send);
+  }, [ready, connection]);
 
   useEffect(() => {
     for (const receipt of receipts) {
-      const message = recall(name)?.find((each) => each.fields.key === receipt.key);
+      const message = waiting().find((each) => each.fields.key === receipt.key);
       if (!message) continue;
-      const rest = recall(name).filter((each) => each.fields.key !== receipt.key);
-      remember(name, rest.length ? rest : null);
-      onReceipt(receipt, message);
+      remember("outbox", waiting().filter((each) => each.fields.key !== receipt.key));
+      if (receipt.error) {
+        const [{ fields, files, place }, draft] = [message, readDraft(message.place)];
+        const text = [fields.text, draft.text].filter(Boolean).join("\n");
+        writeDraft(place, { text, files: [...files, ...draft.files], mode: fields.mode ?? draft.mode });
+      }
+      const unheard = dispatchEvent(new CustomEvent(ANSWERED, { detail: { receipt, place: message.place }, cancelable: true }));
+      if (unheard && receipt.error) onUnheardError(receipt);
     }
   }, [receipts]);
 
-  const post = (fields, files) => {
-    const message = { fields: { ...fields, key: newKey() }, files };
-    remember(name, [...(recall(name) ?? []), message]);
-    if (online && connection) send(message);
+  return (place, fields, files) => {
+    const message = { place, fields: { ...fields, key: newKey() }, files };
+    remember("outbox", [...waiting(), message]);
+    if (ready) send(message);
+    return message.fields.key;
   };
-  return [waiting, post];
+}
+
+/** For a composer: its messages that still wait. `onReceipt` hears the answer to each. */
+export function useUnsent(place, onReceipt) {
+  const latest = useRef();
+  latest.current = onReceipt;
+  useEffect(() => {
+    const hear = (event) => {
+      if (event.detail.place !== place) return;
+      event.preventDefault();
+      latest.current(event.detail.receipt);
+    };
+    addEventListener(ANSWERED, hear);
+    return () => removeEventListener(ANSWERED, hear);
+  }, [place]);
+  return (useRemembered("outbox") ?? []).filter((each) => each.place === place);
 }

@@ -28,7 +28,13 @@ async function subscribe() {
 
 /** Call it straight from a tap: iOS asks for permission only then. */
 export async function turnPushOn() {
-  if ((await Notification.requestPermission()) === "granted") await subscribe();
+  if ((await Notification.requestPermission()) !== "granted") return;
+  try {
+    await subscribe();
+  } catch (error) {
+    await (await (await pushManager()).getSubscription())?.unsubscribe(); // or it would look as if it were on
+    throw error;
+  }
 }
 
 export async function turnPushOff() {

@@ -2,8 +2,9 @@
 import { CircleAlert, CircleCheck, WifiOff } from "lucide-react";
 import { createContext, useContext, useEffect, useMemo, useState } from "react";
 import { EventLoopContext } from "$/utils/context-registry";
+import { useDelivery } from "./outbox.js";
 import { renewPush } from "./push.js";
-import { forgetDrafts, recall, remember } from "./storage.js";
+import { forgetDrafts, recall, remember, useRemembered } from "./storage.js";
 import { adoptLanguage, language, t } from "./texts.js";
 
 const NOTICE_MS = 5000;
@@ -13,17 +14,24 @@ const Link = createContext({ receipts: [], online: false });
 export const useLink = () => useContext(Link);
 
 /** `connection` names the socket, and so changes when the page reconnects. */
-export function Shell({ me, receipts, notice, connection, children }) {
+export function Shell({ me, receipts, notice, connection, onStart, onSend, children }) {
   const [, failures] = useContext(EventLoopContext);
+  const [refused, setRefused] = useState(null);
   const online = failures.length === 0;
-  const link = useMemo(() => ({ receipts, online, connection }), [receipts, online, connection]);
+  const person = useRemembered("person");
+  const ready = online && Boolean(connection) && me.id === person;
+  const send = ({ fields }) => (fields.conversation_id ? onSend : onStart)(fields.key, fields);
+  const onUnheardError = ({ key, error }) => setRefused({ id: key, text: t("composer.back_in_draft", { error }), bad: true });
+  const post = useDelivery({ ready, connection, receipts, send, onUnheardError });
+  const link = useMemo(() => ({ receipts, online, connection, post }), [receipts, online, connection, ready]);
 
   useEffect(() => {
     document.documentElement.lang = language;
     if (me.signed_out) location.assign(`/login?next=${encodeURIComponent(location.pathname)}`);
     if (!me.id) return;
-    if (recall("person") && recall("person") !== me.id) forgetDrafts();
-    remember("person", me.id);
+    const somebodyElse = person && person !== me.id;
+    if (somebodyElse) forgetDrafts();
+    if (remember("person", me.id) && somebodyElse) location.reload(); // the page may be showing their draft
     adoptLanguage(me.language);
   }, [me]);
   useEffect(() => {
@@ -39,7 +47,7 @@ export function Shell({ me, receipts, notice, connection, children }) {
             <WifiOff /> {t("common.offline")}
           </p>
         )}
-        {notice.id && <Notice key={notice.id} notice={notice} />}
+        {[notice, refused].map((each) => each?.id && <Notice key={each.id} notice={each} />)}
       </div>
     </Link.Provider>
   );

@@ -5,35 +5,38 @@ const PREFIX = "cowork.";
 const listeners = new Set();
 const unsaved = new Map(); // what the browser refused to store still holds until the page is left
 
-function raw(key) {
-  if (unsaved.has(key)) return unsaved.get(key);
+const store = (scope) => (scope === "tab" ? sessionStorage : localStorage);
+
+function raw(key, scope = "browser") {
+  if (unsaved.has(scope + key)) return unsaved.get(scope + key);
   try {
-    return localStorage.getItem(PREFIX + key);
+    return store(scope).getItem(PREFIX + key);
   } catch {
     return null;
   }
 }
 
-export const recall = (key) => JSON.parse(raw(key));
+/** `scope` is "browser" or "tab". */
+export const recall = (key, scope) => JSON.parse(raw(key, scope));
 
 /** `null` forgets. Returns whether the value will outlast the page. */
-export function remember(key, value) {
+export function remember(key, value, scope = "browser") {
   const text = value === null ? null : JSON.stringify(value);
   try {
-    if (text === null) localStorage.removeItem(PREFIX + key);
-    else localStorage.setItem(PREFIX + key, text);
-    unsaved.delete(key);
+    if (text === null) store(scope).removeItem(PREFIX + key);
+    else store(scope).setItem(PREFIX + key, text);
+    unsaved.delete(scope + key);
   } catch {
-    unsaved.set(key, text);
+    unsaved.set(scope + key, text);
   }
   listeners.forEach((listener) => listener());
-  return !unsaved.has(key);
+  return !unsaved.has(scope + key);
 }
 
 export function forgetDrafts() {
-  Object.keys(localStorage)
-    .filter((key) => /^cowork\.(draft|files|outbox)\./.test(key))
-    .forEach((key) => localStorage.removeItem(key));
+  for (const each of [localStorage, sessionStorage]) {
+    for (const key of Object.keys(each)) if (/^cowork\.(draft|outbox)/.test(key)) each.removeItem(key);
+  }
 }
 
 function subscribe(listener) {

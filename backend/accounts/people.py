@@ -145,6 +145,7 @@ async def change_person(db: Transaction, admin: Person, person_id: str, change: 
 
 
 async def change_own(db: Transaction, person: Person, change: OwnChange) -> Person:
+    await lock_person(db, person.id)
     person = await access_person(db, person.id)
     person.sqlmodel_update(change.model_dump(include={"name", "language"}, exclude_none=True))
     if "current_project_id" in change.model_fields_set:

@@ -61,18 +61,27 @@ async def members_of(db: Database, person: Person, project_id: str) -> list[Pers
     )
 
 
-async def add_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
+async def require_manager(db: Database, person: Person, project_id: str) -> None:
     if not may_manage(person, await access_project(db, person, project_id)):
         raise Forbidden("project_makers_only")
+
+
+async def add_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
+    await require_manager(db, person, project_id)
     if not await db.get(Person, member_id):
         raise NotFound
-    await db.run(upsert(Membership).values(person_id=member_id, project_id=project_id).on_conflict_do_nothing())
+    await enrol(db, member_id, project_id)
+
+
+async def enrol(db: Transaction, person_id: str, project_id: str) -> None:
+    await db.run(upsert(Membership).values(person_id=person_id, project_id=project_id).on_conflict_do_nothing())
 
 
 async def remove_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
     """Anyone may leave."""
     if not may_manage(person, await access_project(db, person, project_id)) and member_id != person.id:
         raise Forbidden("project_makers_only")
+    await db.get(Person, member_id, with_for_update={"key_share": True})  # against making it current meanwhile
     await db.exec(
         update(Person)
         .where(col(Person.id) == member_id, col(Person.current_project_id) == project_id)

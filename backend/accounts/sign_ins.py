@@ -62,6 +62,13 @@ async def check_credentials(credentials: Credentials, address: str) -> Person:
     return person
 
 
+async def hold_password(db: Transaction, person: Person) -> None:
+    """Checking a password takes long enough for a reset to come in between, which the sign-in must not outlive."""
+    current = select(Person.password_hash).where(Person.id == person.id).with_for_update(read=True)
+    if (await db.exec(current)).one() != person.password_hash:
+        raise SignedOut("wrong_password")
+
+
 def sign_in(db: Transaction, person: Person, kind: SignInKind, name: str = "") -> str:
     """Return the token, which is not stored."""
     token = new_token()

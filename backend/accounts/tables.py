@@ -60,6 +60,12 @@ class Project(SQLModel, table=True):
     maker_id: str
 
 
+class ProjectInvitation(SQLModel, table=True):
+    person_id: str = reference("person", primary_key=True)
+    project_id: str = reference("project", primary_key=True)
+    inviter: str
+
+
 class Membership(SQLModel, table=True):
     person_id: str = reference("person", primary_key=True)
     project_id: str = reference("project", primary_key=True, index=True)

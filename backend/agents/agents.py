@@ -20,7 +20,7 @@ from backend.llm.keys import access_key
 from backend.llm.models import model_names
 from backend.loop.tools import Signature
 from backend.sharing.access import access_item, add_item, find_item, open_to_person
-from backend.sharing.grants import replace_grants
+from backend.sharing.grants import move_item, replace_grants
 from backend.sharing.tables import ALL_AGENTS, Item, ItemKind, Level
 
 Toolbox = Mapping[str, Signature]
@@ -110,7 +110,7 @@ async def change_agent(db: Transaction, person: Person, agent_id: str, change: A
             raise Forbidden("owners_only")
         if change.project_id and not await is_member(db, person.id, change.project_id):
             raise NotFound("project_not_found")
-        agent.item.project_id = change.project_id or None
+        await move_item(db, agent.item, change.project_id or None)
     await _apply(db, person, agent, change, toolbox)
     return agent
 

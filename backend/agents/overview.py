@@ -11,6 +11,7 @@ from backend.agents.search import best_matches
 from backend.agents.tables import Agent, InstructionsVersion
 from backend.core.database import Database
 from backend.core.strings import shorten
+from backend.llm.keys import USABLE_KEYS
 from backend.llm.tables import Model, ModelKey
 from backend.sharing.access import NOT_TRASHED, may_edit, open_to_agent, open_to_person
 from backend.sharing.reach import Reach, reach_of
@@ -88,7 +89,7 @@ async def read_overview(db: Database, person: Person, agent_id: str) -> Overview
 
 async def _slots(db: Database, person: Person, agent: Agent) -> list[KeySlot]:
     relevant = (col(ModelKey.owner_id) == person.id) | col(ModelKey.id).in_(agent.keys.values())
-    keys = (await db.exec(select(ModelKey).where(relevant, ModelKey.sealed_key != "").order_by(ModelKey.id))).all()
+    keys = (await db.exec(USABLE_KEYS.where(relevant).order_by(ModelKey.id))).all()
     slots: list[KeySlot] = []
     for provider in await providers_in_use(db):
         offered = [

@@ -8,6 +8,7 @@ from backend.agents.tables import Agent
 from backend.core.database import Database, Transaction
 from backend.core.errors import Conflict, NotFound
 from backend.core.site import lock_site
+from backend.llm.keys import USABLE_KEYS
 from backend.llm.rounds import Route, Thinking
 from backend.llm.tables import Model, ModelKey
 
@@ -16,8 +17,11 @@ async def route_for(db: Database, agent: Agent, model_id: str | None, thinking: 
     """The wanted model while the agent offers it, and otherwise its default."""
     offered = model_id if model_id and model_id in agent.allowed_model_ids else agent.default_model_id
     model = await db.get_one(Model, offered)
-    key = await db.get(ModelKey, key_id) if (key_id := agent.keys.get(model.provider)) else None
-    return Route(model, key if key and key.sealed_key else None, thinking)
+    key_id = agent.keys.get(model.provider)
+    # A key replaces the site's. A server that takes none would accept any, and so be free of charge.
+    if not key_id or (model.api_base and not model.sealed_key):
+        return Route(model, None, thinking)
+    return Route(model, (await db.exec(USABLE_KEYS.where(ModelKey.id == key_id))).first(), thinking)
 
 
 async def remove_model(db: Transaction, admin: Person, model_id: str) -> None:
@@ -27,7 +31,7 @@ async def remove_model(db: Transaction, admin: Person, model_id: str) -> None:
     if not (model := await db.get(Model, model_id)):
         raise NotFound
     others = (await db.exec(select(Model.id).where(Model.id != model_id).order_by(Model.id))).all()
-    for agent in await db.exec(select(Agent)):
+    for agent in await db.exec(select(Agent).with_for_update()):
         if model_id in agent.allowed_model_ids:
             if not others:
                 raise Conflict("last_model")

@@ -3,11 +3,11 @@
 from sqlmodel import col, select
 
 from backend.accounts.people import require_admin
-from backend.accounts.projects import create_project
+from backend.accounts.projects import create_project, enrol
 from backend.accounts.tables import Membership, Person
 from backend.agents.agents import NewAgent, Toolbox, create_agent
 from backend.agents.tables import Agent
-from backend.core.database import Transaction, upsert
+from backend.core.database import Transaction
 from backend.core.site import lock_site
 from backend.core.texts import text
 from backend.llm.tables import Model
@@ -17,15 +17,13 @@ async def offer_on_starter_agent(db: Transaction, admin: Person, model: Model, t
     """The first model makes the project and the agent. A later one joins that agent's menu."""
     require_admin(admin)
     site = await lock_site(db)
-    agent = await db.get(Agent, site.starter_agent_id) if site.starter_agent_id else None
+    agent = await db.get(Agent, site.starter_agent_id, with_for_update=True) if site.starter_agent_id else None
     if agent and not agent.item.trashed_at:
         agent.allowed_model_ids = list(dict.fromkeys([*agent.allowed_model_ids, model.id]))
         return
     if not site.starter_project_id:
         site.starter_project_id = await _project_for_everyone(db, admin)
-    await db.run(
-        upsert(Membership).values(person_id=admin.id, project_id=site.starter_project_id).on_conflict_do_nothing()
-    )
+    await enrol(db, admin.id, site.starter_project_id)
     fields = NewAgent(
         name=text("starter.agent", admin.language),
         description=text("starter.description", admin.language),

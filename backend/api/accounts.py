@@ -1,11 +1,12 @@
 """People and projects."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from backend.accounts import people, projects
 from backend.accounts.people import NewPerson, OwnChange, PersonChange, PersonView, view_person
 from backend.accounts.projects import ProjectView
+from backend.agents.joining import add_or_invite
 from backend.api.dependencies import Caller, Writing
 from backend.core.strings import Name
 
@@ -43,8 +44,10 @@ async def create_project(person: Caller, fields: NewProject, db: Writing) -> Pro
 
 
 @router.put("/projects/{project_id}/members/{user_id}", status_code=204)
-async def add_member(person: Caller, project_id: str, user_id: str, db: Writing) -> None:
-    await projects.add_member(db, person, project_id, user_id)
+async def add_member(person: Caller, project_id: str, user_id: str, response: Response, db: Writing) -> None:
+    """202: joining would open the person's key or pages to the project, so they have been asked."""
+    if not await add_or_invite(db, person, project_id, user_id):
+        response.status_code = 202
 
 
 @router.delete("/projects/{project_id}/members/{user_id}", status_code=204)

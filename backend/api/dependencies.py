@@ -11,20 +11,22 @@ from backend.accounts.tables import Person
 from backend.core.database import Database, Transaction, reading, transaction
 from backend.core.errors import Forbidden, NotFound
 from backend.core.paging import Window
-from backend.core.settings import settings
+from backend.core.site import public_url
 
 _bearer = HTTPBearer(auto_error=False)
 
 
-def is_own_origin(origin: str, host: str | None) -> bool:
-    public = settings().public_url
-    return origin in (f"http://{host}", f"https://{host}", public and public.rstrip("/"))
+async def is_own_origin(origin: str, host: str | None) -> bool:
+    if origin in (f"http://{host}", f"https://{host}"):
+        return True
+    async with reading() as db:  # a proxy may have rewritten the host
+        return origin == await public_url(db)
 
 
 async def require_own_origin(request: Request) -> None:
     """Browsers name the origin of every request that can change something."""
     origin = request.headers.get("origin")
-    if origin is not None and not is_own_origin(origin, request.headers.get("host")):
+    if origin is not None and not await is_own_origin(origin, request.headers.get("host")):
         raise Forbidden("other_origin")
 
 

@@ -9,7 +9,15 @@ from backend.accounts import links
 from backend.accounts.first_admin import make_first_admin
 from backend.accounts.passwords import Password
 from backend.accounts.people import Account, Email
-from backend.accounts.sign_ins import BROWSER_LIFE, COOKIE, Credentials, check_credentials, sign_in, sign_out
+from backend.accounts.sign_ins import (
+    BROWSER_LIFE,
+    COOKIE,
+    Credentials,
+    check_credentials,
+    hold_password,
+    sign_in,
+    sign_out,
+)
 from backend.accounts.tables import Person, SignInKind
 from backend.api.dependencies import Caller, Token, Writing, require_own_origin
 from backend.connectors.reset_mail import require_reset_mail
@@ -39,12 +47,12 @@ class Forgotten(BaseModel):
 
 @router.post("/login")
 async def login(credentials: Credentials, request: Request, db: Writing) -> NewToken:
-    return NewToken(sign_in(db, await _check(credentials, request), SignInKind.API))
+    return NewToken(sign_in(db, await _check(db, credentials, request), SignInKind.API))
 
 
 @router.post("/session", status_code=204)
 async def open_session(credentials: Credentials, request: Request, response: Response, db: Writing) -> None:
-    _set_cookie(db, await _check(credentials, request), request, response)
+    _set_cookie(db, await _check(db, credentials, request), request, response)
 
 
 @router.delete("/session", status_code=204)
@@ -76,8 +84,10 @@ async def reset_password(reset: PasswordByLink, request: Request, response: Resp
     _set_cookie(db, await links.reset_password(db, reset.token, reset.password), request, response)
 
 
-async def _check(credentials: Credentials, request: Request) -> Person:
-    return await check_credentials(credentials, request.client.host if request.client else "")
+async def _check(db: Transaction, credentials: Credentials, request: Request) -> Person:
+    person = await check_credentials(credentials, request.client.host if request.client else "")
+    await hold_password(db, person)
+    return person
 
 
 def _set_cookie(db: Transaction, person: Person, request: Request, response: Response) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
-from sqlmodel import select
+from sqlmodel import col, select
 
 from backend.accounts.tables import Person
 from backend.core.database import Database, Transaction
@@ -13,6 +13,8 @@ from backend.core.paging import Page, Window, page_by_id
 from backend.core.strings import Name
 from backend.llm.models import ApiKey, seal_key
 from backend.llm.tables import ModelKey
+
+USABLE_KEYS = select(ModelKey).join(Person).where(ModelKey.sealed_key != "", col(Person.active))
 
 
 class NewKey(BaseModel):

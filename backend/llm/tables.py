@@ -2,6 +2,9 @@ from sqlmodel import Field, SQLModel
 
 from backend.core.columns import big_integer, identifier, reference
 
+# LiteLLM's prefix for any server in OpenAI's format. Under `openai`, people's OpenAI keys would be sent to it.
+OWN_SERVER = "hosted_vllm"
+
 
 class Model(SQLModel, table=True):
     id: str = identifier("mdl")

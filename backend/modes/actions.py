@@ -18,8 +18,10 @@ from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput, Conflict, Forbidden, NotFound
 from backend.core.events import Part
 from backend.core.strings import Text, Title, one_line
+from backend.core.texts import text
 from backend.llm.models import model_named
 from backend.llm.rounds import Thinking
+from backend.modes.status import Activity, read_status
 from backend.task_mode import events as task_mode
 
 _MODES = {Mode.CHAT: chat_mode, Mode.TASK: task_mode}
@@ -98,6 +100,14 @@ async def start_now(db: Transaction, person: Person, conversation_id: str) -> No
     conversation = await lock_own_conversation(db, person, conversation_id)
     if conversation.mode is Mode.TASK:
         await task_mode.start_now(db, conversation)
+
+
+async def go_on(db: Transaction, person: Person, conversation_id: str) -> None:
+    """Ask stalled work to go on. Pressed twice, it asks once."""
+    await lock_own_conversation(db, person, conversation_id)
+    if (await read_status(db, person, conversation_id)).activity is Activity.STALLED:
+        await send_message(db, person, conversation_id, Draft(text=text("composer.go_on_message", person.language)))
+        await start_now(db, person, conversation_id)
 
 
 async def stop_work(db: Transaction, person: Person, conversation_id: str) -> None:

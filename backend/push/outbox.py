@@ -7,7 +7,7 @@ from http import HTTPStatus
 import orjson
 from sqlmodel import col, delete, select
 
-from backend.accounts.tables import Person
+from backend.accounts.tables import Person, SignIn
 from backend.core import clock, guarded_http, jobs
 from backend.core.database import Database, Transaction, reading, transaction
 from backend.core.site import public_url
@@ -27,7 +27,12 @@ _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 async def push_to(db: Transaction, person_id: str, message: str) -> int:
     """Return the number of browsers."""
-    browsers = select(PushSubscription.id, Person.language).join(Person).where(Person.id == person_id)
+    signed_in = col(SignIn.expires_at).is_(None) | (col(SignIn.expires_at) > clock.now())
+    browsers = (
+        select(PushSubscription.id, Person.language)
+        .where(PushSubscription.person_id == person_id, PushSubscription.sign_in_id == SignIn.id, signed_in)
+        .join(Person, col(Person.id) == PushSubscription.person_id)
+    )
     # The lock keeps a subscription from being deleted under the row that is about to point to it.
     found = (await db.exec(browsers.with_for_update(read=True, key_share=True, of=PushSubscription))).all()
     for subscription_id, language in found:

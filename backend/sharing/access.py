@@ -44,7 +44,9 @@ def open_to_agent(agent: Item, level: Level = Level.VIEW) -> Condition:
     private = col(Item.project_id).is_(None)
     if agent.project_id:
         owner_is_member = sa.literal(agent.project_id).in_(projects_of(col(Item.owner_id)))
-        in_reach = (col(Item.project_id) == agent.project_id) | (private & owner_is_member)
+        # An agent whose owner has left the project would be their way back in.
+        still_its_own = sa.literal(agent.project_id).in_(projects_of(agent.owner_id))
+        in_reach = still_its_own & ((col(Item.project_id) == agent.project_id) | (private & owner_is_member))
     else:
         in_reach = private & (col(Item.owner_id) == agent.owner_id)
     grantee = col(Grant.grantee)

@@ -52,6 +52,16 @@ async def replace_grants(db: Transaction, item: Item, levels: dict[str, Level]) 
     db.add_all(Grant(item_id=item.id, grantee=grantee, level=level) for grantee, level in levels.items())
 
 
+async def move_item(db: Transaction, item: Item, project_id: str | None) -> None:
+    """The old project's members lose what they had as members, and the new one's may view it, as a new agent."""
+    levels = {grant.grantee: grant.level for grant in await db.exec(select(Grant).where(Grant.item_id == item.id))}
+    levels.pop(f"project:{item.project_id}", None)
+    if project_id and not item.sealed:
+        levels.setdefault(f"project:{project_id}", Level.VIEW)
+    item.project_id = project_id
+    await replace_grants(db, item, levels)
+
+
 async def grantee_name(db: Database, grantee: str) -> str | None:
     kind, _, its_id = grantee.partition(":")
     match kind:

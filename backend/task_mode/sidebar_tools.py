@@ -71,7 +71,7 @@ async def _set_goals(db: Transaction, place: RunPlace, change: SetGoals) -> Json
     announce(db, place.conversation, Part.SIDEBAR)
     return {
         "saved": [entry.key for entry in change.goals],
-        "next": "If a goal needs work that no subtask covers, delegate it.",
+        "next": "Nobody works on a goal until you delegate. Now call delegate for each goal that has no subtask.",
     }
 
 
@@ -122,7 +122,7 @@ async def _set_background(db: Transaction, place: RunPlace, change: SetBackgroun
 
 class FindExperts(Arguments):
     """Find other agents that can take a subtask, best match first.
-    Use it when work needs knowledge or tools that your clones lack."""
+    Only for work that needs knowledge or tools that your clones lack."""
 
     query: str = Field("", description="A few words for the skill needed. Leave out to list all.")
 

@@ -7,7 +7,7 @@ import reflex as rx
 from cowork_app.components import widgets
 from cowork_app.components.basics import check, el, field, labelled, option, select, submit
 from cowork_app.components.sharing import people_reached
-from cowork_app.components.texts import t
+from cowork_app.components.texts import provider_name, t
 from cowork_app.state.agent import AgentState
 from cowork_app.state.agents import AgentOptionsState as Options
 from cowork_app.state.session import SessionState
@@ -36,7 +36,8 @@ def _slot(slot: Any) -> rx.Component:
     )
     credits = option(t("paid_with.credits"), f"{slot.provider}:")
     return labelled(
-        slot.provider, select(credits, keys, name="slots[]", default_value=f"{slot.provider}:{slot.chosen}")
+        provider_name(slot.provider),
+        select(credits, keys, name="slots[]", default_value=f"{slot.provider}:{slot.chosen}"),
     )
 
 
@@ -73,7 +74,7 @@ def _models(agent: Any, overview: Any) -> rx.Component:
 
 
 def basics(agent: Any, overview: Any) -> rx.Component:
-    instructions = el.textarea(name="instructions", rows=9, default_value=agent.instructions, key=agent.instructions)
+    instructions = el.textarea(name="instructions", rows=9, default_value=agent.instructions)
     description = el.textarea(name="description", rows=2, default_value=agent.description)
     about = el.div(
         el.div(
@@ -92,7 +93,8 @@ def basics(agent: Any, overview: Any) -> rx.Component:
         extra={"id": agent.id},
         keep=agent.id,
         on_request=AgentState.save,
-        key=agent.id,
+        changes_only=True,
+        key=AgentState.revision,
     )
 
 

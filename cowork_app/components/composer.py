@@ -57,7 +57,6 @@ def conversation_composer(shown: Any) -> rx.Component:
             agent=ConversationState.agent,
             heading=heading,
             limits=_LIMITS,
-            on_request=ConversationState.send,
             on_choose=ConversationState.change,
         ),
         class_name="column dock",
@@ -66,8 +65,6 @@ def conversation_composer(shown: Any) -> rx.Component:
 
 def first_composer() -> rx.Component:
     return el.div(
-        widgets.composer(
-            conversation_id="", agent=NewConversationState.agent, limits=_LIMITS, on_request=NewConversationState.send
-        ),
+        widgets.composer(conversation_id="", agent=NewConversationState.agent, limits=_LIMITS),
         class_name="column dock",
     )

@@ -29,6 +29,11 @@ def _share(share: Any) -> rx.Component:
     return el.a(icon, words, href=f"/{share.kind}s/{share.item_id}", class_name="nav-link share")
 
 
+def _invitation(asked: Any) -> rx.Component:
+    words = el.span(el.strong(asked.project), el.small(t("projects.asked", name=asked.inviter)), class_name="grows")
+    return el.a(rx.icon("users"), words, href="/projects", class_name="nav-link share")
+
+
 def _bell() -> rx.Component:
     return rx.fragment(
         el.button(
@@ -42,7 +47,11 @@ def _bell() -> rx.Component:
         ),
         _popover(
             "bell",
-            el.p(rx.cond(BellState.shares, t("bell.name"), t("bell.empty")), class_name="faint"),
+            el.p(
+                rx.cond(BellState.shares.bool() | BellState.invitations.bool(), t("bell.name"), t("bell.empty")),
+                class_name="faint",
+            ),
+            rx.foreach(BellState.invitations, _invitation),
             rx.foreach(BellState.shares, _share),
         ),
     )

@@ -6,6 +6,7 @@ import reflex as rx
 from reflex.vars import FunctionStringVar, StringVar, VarData
 
 from backend.core.texts import CATALOGUE
+from backend.llm.tables import OWN_SERVER
 
 _LOOK_UP = FunctionStringVar.create("t", _var_data=VarData(imports={"$/public/widgets/texts.js": ["t"]}))
 
@@ -19,3 +20,7 @@ def t(key: str, **values: Any) -> StringVar[str]:
 def t_of(section: str, name: Any) -> StringVar[str]:
     """The entry of a section that a var names, such as a status."""
     return _LOOK_UP.call(rx.Var.create(f"{section}.") + name).to(str)
+
+
+def provider_name(provider: Any) -> Any:
+    return rx.cond(provider == OWN_SERVER, t("provider.compatible"), provider)

@@ -23,12 +23,12 @@ def _widget(file: str, name: str, *props: str, **events: Any) -> Any:
     return types.new_class(name, (rx.Component,), exec_body=lambda body: body.update(namespace)).create  # pyright: ignore[reportAttributeAccessIssue]
 
 
-shell = _widget("shell", "Shell", "me", "receipts", "notice", "connection")
+shell = _widget("shell", "Shell", "me", "receipts", "notice", "connection", on_start=_request, on_send=_request)
 push_switch = _widget("push-switch", "PushSwitch")
 push_offer = _widget("push-switch", "PushOffer")
 page_title = _widget("shell", "PageTitle", "text")
 language_switch = _widget("shell", "LanguageSwitch")
-form = _widget("form", "Form", "extra", "clears", "failure", "keep", on_request=_request)
+form = _widget("form", "Form", "extra", "clears", "failure", "keep", "changes_only", on_request=_request)
 session_form = _widget("form", "SessionForm", "method", "path", "goto", "done")
 dialog = _widget("dialog", "Dialog", "heading", "wide", on_close=rx.event.no_args_event_spec)
 dialog_button = _widget("dialog", "DialogButton", "trigger", "label", "heading", "wide")
@@ -40,9 +40,7 @@ markdown = _widget("markdown", "Markdown", "text")
 copy_button = _widget("small", "CopyButton", "text")
 time = _widget("small", "Time", "at")
 countdown = _widget("small", "Countdown", "due_at", "server_time")
-composer = _widget(
-    "composer", "Composer", "conversation_id", "agent", "heading", "limits", on_request=_request, on_choose=_request
-)
+composer = _widget("composer", "Composer", "conversation_id", "agent", "heading", "limits", on_choose=_request)
 
 # The address changes at once, while the state still holds the page before.
 SLUG: StringVar[str] = rx.Var(

@@ -62,13 +62,11 @@ class Guard:
             await self.app(scope, receive, send_with_headers)
 
     async def _open_socket(self, connection: HTTPConnection, receive: Receive, send: Send) -> None:
-        origin = connection.headers.get("origin")
-        if origin is not None and not is_own_origin(origin, connection.headers.get("host")):
-            await WebSocketClose()(connection.scope, receive, send)
-            return
-        try:
-            query = dict(connection.query_params) | {"token": await _state_key(connection)}
-        except Outage:  # the page says that it is offline, and tries again
+        origin, query = connection.headers.get("origin"), None
+        with suppress(Outage):  # the page then says that it is offline, and tries again
+            if origin is None or await is_own_origin(origin, connection.headers.get("host")):
+                query = dict(connection.query_params) | {"token": await _state_key(connection)}
+        if not query:
             await WebSocketClose()(connection.scope, receive, send)
             return
         await self.app({**connection.scope, "query_string": urlencode(query).encode()}, receive, send)

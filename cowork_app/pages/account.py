@@ -38,7 +38,8 @@ def _profile() -> rx.Component:
         el.div(submit(t("common.save")), class_name="actions"),
         on_request=State.save,
         class_name="card",
-        key=me.id,
+        changes_only=True,
+        key=me.name + me.language,
     )
 
 

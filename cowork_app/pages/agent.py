@@ -68,7 +68,7 @@ def _tool(tool: Any) -> rx.Component:
 
 def _tools(agent: Any, overview: Any) -> rx.Component:
     ticks = el.fieldset(listing(State.tools, _tool), disabled=~overview.editable)
-    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=agent.id)
+    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
     documents = listing(
         overview.documents,
         lambda page: el.li(el.a(page.name, href=f"/documents/{page.id}")),

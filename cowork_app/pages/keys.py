@@ -15,7 +15,7 @@ from cowork_app.components.basics import (
     select,
 )
 from cowork_app.components.settings import own_page
-from cowork_app.components.texts import t
+from cowork_app.components.texts import provider_name, t
 from cowork_app.pages import Page
 from cowork_app.state.frame import FrameState
 from cowork_app.state.keys import KeysState as State
@@ -24,7 +24,7 @@ from cowork_app.state.keys import KeysState as State
 def _key(key: Any) -> rx.Component:
     return el.li(
         rx.icon("key-round"),
-        described(key.name, key.provider),
+        described(key.name, provider_name(key.provider)),
         removal(t("keys.remove"), t("keys.remove_explanation"), State.remove, key.id),
     )
 
@@ -36,7 +36,11 @@ def keys() -> rx.Component:
         field(t("field.name"), "name", required=True),
         labelled(
             t("models.provider"),
-            select(rx.foreach(State.providers, lambda name: option(name, name)), name="provider", required=True),
+            select(
+                rx.foreach(State.providers, lambda name: option(provider_name(name), name)),
+                name="provider",
+                required=True,
+            ),
         ),
         field(
             t("field.api_key"),

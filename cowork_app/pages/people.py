@@ -49,6 +49,7 @@ def _edit(person: Any) -> rx.Component:
             check(t("people.active"), "active", person.active, hint=t("people.active_hint")),
         ),
         icon="pencil",
+        changes_only=True,
         extra={"id": person.id},
     )
 

@@ -2,11 +2,22 @@ from typing import Any
 
 import reflex as rx
 
-from cowork_app.components.basics import avatar, described, el, field, form_dialog, listing, option, section, select
+from cowork_app.components.basics import (
+    avatar,
+    button,
+    described,
+    el,
+    field,
+    form_dialog,
+    listing,
+    option,
+    section,
+    select,
+)
 from cowork_app.components.settings import own_page
 from cowork_app.components.texts import t
 from cowork_app.pages import Page
-from cowork_app.state.frame import FrameState
+from cowork_app.state.frame import BellState, FrameState
 from cowork_app.state.projects import ProjectsState as State
 from cowork_app.state.session import SessionState
 
@@ -49,6 +60,14 @@ def _team(team: Any) -> rx.Component:
     )
 
 
+def _invitation(asked: Any) -> rx.Component:
+    return el.li(
+        described(asked.project, t("projects.asked", name=asked.inviter)),
+        button(t("card.reject"), on_click=State.answer(asked.project_id, False)),
+        button(t("sharing.add"), look="primary", on_click=State.answer(asked.project_id, True)),
+    )
+
+
 def projects() -> rx.Component:
     mine = rx.foreach(
         State.teams, lambda team: rx.cond(team.project.member, option(team.project.name, team.project.id))
@@ -68,7 +87,11 @@ def projects() -> rx.Component:
         look="plain",
         confirm=t("common.create"),
     )
+    asked = section(
+        t("people.invitations"), listing(BellState.invitations, _invitation), explanation=t("projects.joining")
+    )
     return own_page(
+        rx.cond(BellState.invitations, asked),
         section(
             t("projects.current"),
             el.div(el.div(current, class_name="grows"), create, class_name="actions"),

@@ -8,11 +8,12 @@ from backend.agents.agents import AgentChange, AgentView, access_agent, change_a
 from backend.agents.overview import Overview, read_overview
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
+from backend.core.secrets import fingerprint
 from backend.core.strings import Text
 from backend.llm.models import model_names
 from backend.loop.tools import Action
 from backend.toolbox.catalogue import TOOLBOX
-from cowork_app.state.agents import show_options
+from cowork_app.state.agents import AgentOptionsState, show_options
 from cowork_app.state.session import Target, action, asker, notify, request, slug_of
 
 TABS = ("basics", "tools", "permissions")
@@ -32,6 +33,7 @@ class AgentEdit(Target, AgentChange):
 
 class AgentState(rx.State):
     shown_id: rx.Field[str] = rx.field("")
+    revision: rx.Field[str] = rx.field("")  # the forms are drawn afresh when what they show has changed
     tab: rx.Field[str] = rx.field(TABS[0])
     agent: rx.Field[AgentView | None] = rx.field(None)
     overview: rx.Field[Overview] = rx.field(default_factory=Overview)
@@ -63,6 +65,7 @@ async def _read(state: AgentState) -> None:
             state.agent, state.overview, state.tools = None, Overview(), []
             return
         state.agent, state.overview = agent, await read_overview(db, person, agent.id)
+    state.revision = fingerprint(repr((agent, state.overview.slots, (await state.get_state(AgentOptionsState)).models)))
     state.tools = [
         ShownTool(name, name in agent.tools, isinstance(tool, Action), tool.admin_only)
         for name, tool in TOOLBOX.items()

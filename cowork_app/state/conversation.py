@@ -13,7 +13,6 @@ from backend.core import clock
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
 from backend.core.strings import Name, Text
-from backend.core.texts import text
 from backend.modes import actions
 from backend.modes.actions import ConversationChange
 from backend.modes.status import Activity, ConversationView, read_status
@@ -97,10 +96,7 @@ class ConversationState(rx.State):
     @action
     async def go_on(self, conversation_id: Text) -> None:
         async with transaction() as db:
-            await actions.send_message(
-                db, asker(), conversation_id, Draft(text=text("composer.go_on_message", asker().language))
-            )
-            await actions.start_now(db, asker(), conversation_id)
+            await actions.go_on(db, asker(), conversation_id)
 
     @request
     async def change(self, fields: Changing) -> None:

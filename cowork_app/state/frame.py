@@ -6,6 +6,7 @@ import reflex as rx
 
 from backend.accounts.people import OwnChange, change_own
 from backend.accounts.tables import Person
+from backend.agents.joining import Asked, invitations_for
 from backend.core.database import reading, transaction
 from backend.core.texts import Language
 from backend.modes.status import Activity, ConversationView, recent_conversations
@@ -52,6 +53,7 @@ class FrameState(rx.State):
 
 class BellState(rx.State):
     shares: rx.Field[list[ShareView]] = rx.field(default_factory=list)
+    invitations: rx.Field[list[Asked]] = rx.field(default_factory=list)
     unseen: rx.Field[int] = rx.field(0)
 
     @action
@@ -64,8 +66,13 @@ class BellState(rx.State):
 async def show_account(state: rx.State, person: Person) -> None:
     await show_me(state, person)
     async with reading() as db:
-        shares = await bell.shared_with(db, person)
-    show(await state.get_state(BellState), shares=shares, unseen=sum(not each.seen for each in shares))
+        shares, invitations = await bell.shared_with(db, person), await invitations_for(db, person)
+    show(
+        await state.get_state(BellState),
+        shares=shares,
+        invitations=invitations,
+        unseen=sum(not each.seen for each in shares) + len(invitations),
+    )
 
 
 def tab_of(state: rx.State) -> Tab:

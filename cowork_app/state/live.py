@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
@@ -15,6 +15,7 @@ from backend.core.background import cancel, running
 from backend.core.database import reading
 from backend.core.errors import SignedOut
 from backend.core.events import Part
+from backend.core.outages import Outage
 from backend.modes.status import recent_conversations, status_of
 from backend.task_mode.sidebar import sidebar_of
 from cowork_app.state.conversation import ConversationState, Heading, show_heading
@@ -28,6 +29,7 @@ from cowork_app.state.tabs import TABS, Tab
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 300
+BUSY_TAB_SECONDS = 0.25
 LIST_PAUSE_SECONDS = 0.05  # the list is less urgent than the open conversation, and changes in bursts
 
 Write = Callable[[rx.State, Tab], Awaitable[None]]
@@ -73,8 +75,7 @@ class Live:
         """One push at a time for a subject. What changes meanwhile is gathered for the next."""
         key = push, subject
         if key not in self.pending:
-            self.pumps.add(pump := asyncio.create_task(self._pump(push, subject)))
-            pump.add_done_callback(self.pumps.discard)
+            self._spawn(self._pump(push, subject))
         self.pending[key] = self.pending.get(key, {}) | changes | {"due": None}
 
     async def _pump(self, push: Callable[[str, dict[Any, Any]], Awaitable[None]], subject: str) -> None:
@@ -83,6 +84,9 @@ class Live:
             self.pending[key] = {}
             try:
                 await push(subject, changes)
+            except Outage:  # the change is pushed when the database is back
+                self.pending[key] = changes | self.pending[key]
+                await asyncio.sleep(1)
             except Exception:
                 log.exception("Could not push a change of %s", subject)
         del self.pending[key]
@@ -127,6 +131,9 @@ class Live:
                 async with reading() as db:
                     person = await signed_in_person(db, tab.cookie)
                 await show_account(state, person)
+                page = await state.get_state(ConversationState)
+                if tab.conversation_id and not page.heading.own and not person.admin:
+                    tab.conversation_id, page.heading = None, Heading(tab.conversation_id, missing=True)
             except SignedOut:
                 TABS.pop(tab.token, None)
                 await forget(state)
@@ -140,7 +147,14 @@ class Live:
                 if current := TABS.get(tab.token):
                     await write(state, current)  # pyright: ignore[reportArgumentType]
 
-        await asyncio.gather(*map(into, tabs))
+        # A tab that is busy with a long event gets its turn later, in order, and holds up no other.
+        if writes := [self._spawn(into(tab)) for tab in tabs]:
+            await asyncio.wait(writes, timeout=BUSY_TAB_SECONDS)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self.pumps.add(task := asyncio.create_task(work))
+        task.add_done_callback(self.pumps.discard)
+        return task
 
     def _showing(self, conversation_id: str) -> list[Tab]:
         return [tab for tab in TABS.values() if tab.conversation_id == conversation_id and self._connected(tab.token)]

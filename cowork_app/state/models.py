@@ -14,6 +14,7 @@ from backend.core.paging import Window
 from backend.core.strings import Text
 from backend.llm import models
 from backend.llm.models import ModelView, NewModel
+from backend.llm.tables import OWN_SERVER
 from backend.toolbox.catalogue import TOOLBOX
 from cowork_app.state.session import Target, action, asker, notify, request
 
@@ -42,7 +43,7 @@ class ModelForm(BaseModel):
             raise BadInput("address_needed")
         if not own_server and self.provider is not Provider.OTHER and not self.api_key.strip():
             raise BadInput("key_needed")
-        prefix = "openai/" if own_server else "" if self.provider is Provider.OTHER else f"{self.provider}/"
+        prefix = f"{OWN_SERVER}/" if own_server else "" if self.provider is Provider.OTHER else f"{self.provider}/"
         free = "0" if own_server else None
         return NewModel.model_validate(
             {

@@ -1,19 +1,19 @@
 """A conversation that has no message yet: picking its agent, and starting it."""
 
-from typing import Annotated
+from urllib.parse import urlencode
 
 import reflex as rx
-from pydantic import StringConstraints
 
 from backend.agents.picker import AgentChoice, agent_choice, pickable_agents
 from backend.agents.starter import offer_all_models
 from backend.core.database import reading, transaction
-from backend.core.strings import Name, Text, clean, cleaned
+from backend.core.strings import Name, Text, clean
 from backend.llm.models import model_names
 from backend.modes.actions import NewConversation, start_conversation
 from backend.modes.status import recent_conversations
 from backend.toolbox.catalogue import TOOLBOX
 from cowork_app.state.session import action, asker, request
+from cowork_app.state.sharing import Words
 
 SHOWN_AGENTS = 6
 
@@ -45,15 +45,14 @@ class NewConversationState(rx.State):
         ]
 
     @action
-    async def search(self, words: Annotated[str, StringConstraints(max_length=200), cleaned]) -> None:
+    async def search(self, words: Words) -> None:
         async with reading() as db:
             self.agents = await pickable_agents(db, asker(), words, SHOWN_AGENTS)
 
     @action
-    async def pick(self, agent_id: Text) -> None:
-        async with reading() as db:
-            if (agent := await agent_choice(db, asker(), agent_id)).pickable:
-                self.agent = agent
+    async def pick(self, agent_id: Text) -> rx.event.EventType[()]:
+        """The pick goes into the address, where a reload or a restart finds it."""
+        return rx.redirect(f"/chat?{urlencode({'agent': agent_id})}", replace=True)
 
     @action
     async def make_starter(self) -> rx.event.EventType[()]:

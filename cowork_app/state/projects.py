@@ -9,6 +9,7 @@ from backend.accounts import people, projects
 from backend.accounts.people import Email, OwnChange
 from backend.accounts.projects import ProjectView
 from backend.accounts.tables import Person
+from backend.agents import joining
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
 from backend.core.strings import Text
@@ -64,7 +65,15 @@ class ProjectsState(rx.State):
             found = await people.find_people(db, "", 1, col(Person.email) == fields.email)
             if not found:
                 raise NotFound("nobody_with_email", email=fields.email)
-            await projects.add_member(db, asker(), fields.id, found[0].id)
+            added = await joining.add_or_invite(db, asker(), fields.id, found[0].id)
+        await _read(self)
+        if not added:
+            await notify(self, "projects.invited")
+
+    @action
+    async def answer(self, project_id: Text, accept: bool) -> None:
+        async with transaction() as db:
+            await joining.answer_invitation(db, asker(), project_id, accept=accept)
         await _read(self)
 
     @request

@@ -118,7 +118,26 @@ def test_the_picker_offers_agents_that_allow_conversations_and_finds_them_by_wor
     expect(picker.get_by_role("button")).to_have_count(1)
     picker.get_by_role("button").click()
     expect(picker.get_by_role("button", pressed=True)).to_contain_text("預算專員")
+    page.reload()
+    expect(picker.get_by_role("button", pressed=True)).to_contain_text("預算專員")
 
     page.get_by_role("textbox", name="訊息").fill("你好")
     button(page, "送出").click()
     model.take("chat", "懂預算").say("你好")
+
+
+def test_saving_one_field_leaves_anothers_edits_and_the_form_then_shows_them(visit, site, team, me):
+    agent = team.agent(instructions="第一版")
+    page = visit(site, f"/agents/{agent}", me)
+    page.get_by_label("任務模式點數上限").fill("77")
+    me.patch(f"/agents/{agent}", instructions="同事改的", allow_chat=False)
+    button(page, "儲存").click()
+    expect(page.get_by_role("textbox", name="指示")).to_have_value("同事改的")
+    assert [me.get(f"/agents/{agent}")[name] for name in ("task_credit_cap", "allow_chat")] == [77, False]
+
+    page.get_by_role("textbox", name="指示").fill("寫到一半")
+    me.patch(f"/agents/{agent}", task_credit_cap=88)
+    page.reload()
+    expect(page.get_by_label("任務模式點數上限")).to_have_value("88")
+    button(page, "捨棄修改").click()
+    expect(page.get_by_role("textbox", name="指示")).to_have_value("同事改的")

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import box, button
+from tests.support.browser import box, button, sign_in
 from tests.support.client import Conversation
 from tests.support.model import TITLE, goal, write
 from tests.support.waiting import eventually
@@ -159,9 +159,10 @@ def test_the_composer_says_when_the_ai_did_nothing_and_offers_to_go_on_when_it_s
     expect(page.get_by_text("工作停住了")).to_be_visible()
 
     page.get_by_role("link", name="首頁").click()
-    button(page.get_by_role("region", name="需要你"), "繼續").click()
+    button(page.get_by_role("region", name="需要你"), "繼續").dblclick()
     model.run("請繼續。").end(write("goal_done", "好了"))
     expect(page.get_by_text("現在沒有事情在等你。")).to_be_visible()
+    assert [each["text"] for each in task.messages].count("請繼續。") == 1
 
 
 def test_a_chat_streams_its_reply(visit, site, team, me, model, screen):
@@ -180,3 +181,33 @@ def test_a_chat_streams_its_reply(visit, site, team, me, model, screen):
     expect(page.get_by_role("article").last).to_contain_text(f"前半段，後半段。複製{team.default_model}")
     expect(page.get_by_text("前半段")).to_have_count(1)
     expect(button(page, "打開側欄").or_(button(page, "關閉側欄"))).to_have_count(0)
+
+
+def test_each_tab_keeps_its_own_draft_and_its_mode(visit, site, team, me):
+    team.agent()
+    page = visit(site, "/chat", me)
+    other = page.context.new_page()
+    other.goto("/chat")
+    expect(menu(other)).to_be_visible()
+    radio(page, "任務").check()
+    box(page).fill("這個分頁的")
+    radio(other, "任務").check()
+    box(other).fill("另一個分頁的")
+    button(other, "送出").click()
+    team.conversations.append(opened(other, me))
+
+    page.reload()
+    expect(box(page)).to_have_value("這個分頁的")
+    expect(radio(page, "任務")).to_be_checked()
+    expect(button(page, "送出")).to_be_enabled()
+
+
+def test_the_next_person_on_a_browser_gets_no_draft_of_the_last(visit, site, team, me):
+    team.agent(), team.agent(colleague := team.person("陳志明"))
+    page = visit(site, "/chat", me)
+    expect(menu(page)).to_be_visible()
+    box(page).fill("私人的草稿")
+    sign_in(page.context, colleague)
+    page.reload()
+    expect(button(page, "使用者選單")).to_contain_text("陳志明")
+    expect(box(page)).to_have_value("")

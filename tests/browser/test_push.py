@@ -29,6 +29,12 @@ PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
 """
 SHOWN = """navigator.serviceWorker.ready.then((worker) => worker.getNotifications())
     .then((all) => all.map((each) => [each.title, each.body]))"""
+# Only a real click may open a window, so the address is caught instead.
+CLICK = """self.registration.getNotifications().then(([notification]) => new Promise((resolve) => {
+  self.clients.openWindow = resolve;
+  const click = new NotificationEvent("notificationclick", { notification });
+  self.dispatchEvent(Object.assign(click, { waitUntil: () => {} }));
+}))"""
 
 
 def encoded(raw):
@@ -66,6 +72,7 @@ def test_a_message_is_pushed_encrypted_and_the_service_worker_shows_it(watch, si
             {"origin": site.url, "registrationId": registrations[0]["registrationId"], "data": payload},
         )
         assert eventually(lambda: page.evaluate(SHOWN)) == [["AI 助理", "要用哪一年的數字？"]]
+        assert page.context.service_workers[0].evaluate(CLICK) == "/"
 
         page.goto("/account")
         button(page, "關閉通知").click()

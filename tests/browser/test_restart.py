@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import box, button, open_sidebar
 from tests.support.model import delegate, goal, write
+from tests.support.waiting import eventually
 
 
 @pytest.mark.parametrize(("screen", "ending"), [("desktop", "stop"), ("phone", "kill")])
@@ -29,3 +30,20 @@ def test_a_restart_loses_no_work_no_draft_and_no_message_sent_meanwhile(watch, s
     expect(page.get_by_role("article")).to_have_count(3)
     expect(button(open_sidebar(page), "停止工作")).to_be_disabled()
     assert task.subtasks == {"A": "done"}
+
+
+def test_a_message_sent_offline_goes_although_the_person_has_left_its_page(watch, site, team):
+    task = team.conversation()
+    page = watch(task)
+    page.get_by_role("link", name="首頁").click()  # so that the browser has that page's script
+    expect(page.get_by_role("region", name="工作中")).to_be_visible()
+    page.go_back()
+    site.stop()
+    try:
+        expect(page.get_by_text("連線中斷了")).to_be_visible()
+        box(page).fill("斷線時送出的")
+        box(page).press("Enter")
+        page.get_by_role("link", name="首頁").click()
+    finally:
+        site.start()
+    eventually(lambda: page.evaluate("true") and task.messages[-1]["text"] == "斷線時送出的")

@@ -132,3 +132,18 @@ def test_the_checklist_sets_and_tests_mail_and_the_address_which_lets_a_password
         fill(page, {"新的密碼": "another long password"})
         button(page, "儲存").click()
         expect(page.get_by_text("把工作交給 AI")).to_be_visible()
+
+
+def test_a_person_whose_key_a_project_would_reach_is_asked_before_joining(visit, site, team, me, screen):
+    key = me.post("/keys", name="Mine", provider="openai", api_key="sk-mine")["id"]
+    team.agent(keys={"openai": key})
+    maker = team.person("陳志明")
+    project = maker.post("/projects", name="新專案")["id"]
+    assert maker.request("PUT", f"/projects/{project}/members/{me.id}").status_code == 202
+    assert me.request("PATCH", "/me", json={"current_project_id": project}).status_code == 404
+
+    page = visit(site, "/projects", me)
+    expect(page.get_by_role("region", name="邀請")).to_contain_text("陳志明 邀請你加入這個專案")
+    button(page, "加入").click()
+    expect(page.get_by_role("region", name="新專案").get_by_role("listitem")).to_have_count(2)
+    expect(page.get_by_role("region", name="邀請")).to_have_count(0)

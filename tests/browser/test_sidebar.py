@@ -154,3 +154,11 @@ def test_a_super_admin_reads_the_messages_but_gets_an_empty_sidebar(visit, site,
     expect(open_sidebar(page).locator("section > p")).to_have_text(EMPTY)
     expect(button(page, "停止工作")).to_be_disabled()
     expect(button(page, "停止工作")).to_have_attribute("title", "現在沒有進行中的工作。")
+
+
+def test_a_super_admin_who_loses_that_right_sees_no_more_of_the_conversation(visit, site, team):
+    task, admin = team.conversation("同事的要求"), team.person(admin=True)
+    page = visit(site, f"/chat/{task.id}", admin)
+    expect(page.get_by_role("log")).to_contain_text("同事的要求")
+    site.admin.patch(f"/users/{admin.id}", admin=False)
+    expect(page.get_by_text("找不到這段對話")).to_be_visible()

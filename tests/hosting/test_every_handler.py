@@ -91,6 +91,7 @@ def calls(its):
         "KeysState.remove": form(REFUSED, id=its["key"]),
         "ProjectsState.load": event(HARMLESS),
         "ProjectsState.make_current": event(REFUSED, project_id=its["project"]),
+        "ProjectsState.answer": event(REFUSED, project_id=its["project"], accept=True),
         "ProjectsState.create": form(HARMLESS, name="Mine"),
         "ProjectsState.add_member": form(REFUSED, id=its["project"], email="admin@example.com"),
         "ProjectsState.remove_member": form(REFUSED, id=its["project"], member_id=its["person"]),

@@ -257,6 +257,29 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_modelkey_owner_id"), ["owner_id"], unique=False)
 
     op.create_table(
+        "projectinvitation",
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("inviter", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"],
+            ["person.id"],
+            name=op.f("fk_projectinvitation_person_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["project.id"],
+            name=op.f("fk_projectinvitation_project_id"),
+            ondelete="CASCADE",
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("person_id", "project_id", name=op.f("pk_projectinvitation")),
+    )
+    op.create_table(
         "signin",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("fingerprint", sa.String(), nullable=False),

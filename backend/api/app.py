@@ -18,7 +18,8 @@ from backend.api import (
     sessions,
     usage,
 )
-from backend.core.errors import BadField, Refusal, SignedOut
+from backend.conversations.attachments import MAX_MEGABYTES
+from backend.core.errors import BadField, Refusal, SignedOut, TooLarge
 from backend.core.outages import Outage
 from backend.core.texts import Language
 
@@ -45,6 +46,7 @@ def create_api() -> FastAPI:
     for router in ROUTERS:
         api.include_router(router, prefix=PREFIX)
     api.include_router(monitoring.router)
+    api.exception_handler(413)(_refuse_size)
     api.exception_handler(Outage)(_report_outage)
     api.exception_handler(Refusal)(_refuse)
     api.exception_handler(RequestValidationError)(_refuse_fields)
@@ -61,6 +63,12 @@ async def _refuse(request: Request, refusal: Refusal) -> JSONResponse:
 async def _report_outage(request: Request, outage: Outage) -> JSONResponse:
     log.warning("A request was refused: %s", outage.refusal.key)
     return await _refuse(request, outage.refusal)
+
+
+async def _refuse_size(request: Request, _error: Exception) -> JSONResponse:
+    if request.url.path == f"{PREFIX}/attachments":
+        return await _refuse(request, TooLarge("file_too_large", megabytes=MAX_MEGABYTES))
+    return await _refuse(request, TooLarge("request_too_large", megabytes=MAX_BODY_BYTES // 2**20))
 
 
 async def _refuse_fields(request: Request, error: RequestValidationError) -> JSONResponse:

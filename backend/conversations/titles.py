@@ -61,11 +61,14 @@ async def _question(db: Database, conversation: Conversation, agent: Agent) -> t
     route = await route_for(db, agent, conversation.model_id, Thinking.FAST)
     if conversation.titled or conversation.deleted:
         return None
-    if route.spends_credits and not await has_credits(db, await db.get_one(Person, conversation.person_id)):
+    person = await db.get_one(Person, conversation.person_id)
+    if route.spends_credits and not await has_credits(db, person):
         return None
     first = await messages_between(db, conversation.id, 1, 1)
     files = [each.name for each in (await attachments_of(db, first)).values()]
-    content = prompt("conversations", "title", text=first[0].text[:READ_CHARACTERS], files=files)
+    content = prompt(
+        "conversations", "title", text=first[0].text[:READ_CHARACTERS], files=files, language=person.language
+    )
     return route, Request([{"role": "user", "content": content}])
 
 

@@ -11,6 +11,11 @@ class Language(StrEnum):
     CHINESE = "zh-TW"
     ENGLISH = "en"
 
+    @property
+    def in_english(self) -> str:
+        """For prompts."""
+        return "English" if self is Language.ENGLISH else "Traditional Chinese (zh-TW)"
+
 
 CATALOGUE: dict[str, dict[Language, str]] = {
     f"{section}.{name}": dict(zip(Language, pair, strict=True))

@@ -11,7 +11,7 @@ DIED = "這項工作在同一個步驟中斷了 3 次，所以停了下來。"
 
 def read(run, heading):
     """The entries under one heading of what a run was given."""
-    section = run.body["messages"][1]["content"].split(f"## {heading}")[1].split("\n#")[0]
+    section = run.body["messages"][1]["content"].partition(f"## {heading}")[2].split("\n#")[0]
     return [json.loads(line) for line in section.splitlines() if line.startswith("{")]
 
 

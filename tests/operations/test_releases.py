@@ -1,0 +1,48 @@
+"""Data that any release wrote opens whole, on SQLite and moved to PostgreSQL, and its waiting work goes on."""
+
+import json
+import tarfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.support import servers
+from tests.support.client import Conversation, Person
+from tests.support.filling import point_models_at, readable
+from tests.support.served import Served
+
+RELEASES = sorted(Path(__file__).with_name("releases").glob("*.tar.gz"))
+
+
+def within(now, then):
+    """What `now` has of the fields that `then` had. A later release may add more."""
+    if isinstance(then, dict):
+        return {name: within(now[name], value) for name, value in then.items()}
+    return [within(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_releases_data_opens_whole(tmp_path, model, release, database):
+    with tarfile.open(release) as archive:
+        archive.extractall(tmp_path, filter="data")
+    then = json.loads((tmp_path / "readable.json").read_text())
+    point_models_at(tmp_path / "data", model)
+
+    with ExitStack() as stack:
+        mailbox = stack.enter_context(servers.Mailbox())
+        settings = {"smtp_url": mailbox.url, "mail_from": "cowork@example.com"}
+        if database == "postgresql":
+            Served(tmp_path).run("backup", "saved.zip")
+            settings |= {"data_dir": tmp_path / "new", "database_url": stack.enter_context(servers.postgresql())}
+            Served(tmp_path, **settings).run("restore", "saved.zip")
+        site = stack.enter_context(Served(tmp_path, **settings))
+        assert within(readable(site, then["email"]), then["readable"]) == then["readable"]
+
+        me = Person(site, then["email"])
+        task = Conversation(me, me.all("/conversations")[-1]["id"])
+        task.answer(task.cards[0], "approve")
+        resumed = model.subtask("寄信")
+        assert (resumed.errors, len(mailbox.messages)) == ([None, None], 1)
+        assert resumed.headers["authorization"] == "Bearer sk-the-sites-own-key"

@@ -1,0 +1,76 @@
+"""A site with some of everything in it, and what its people can read of it."""
+
+import sqlite3
+from contextlib import closing
+
+from tests.support.client import Person, Team
+from tests.support.model import TITLE, call, delegate, email, goal, write
+from tests.support.waiting import eventually
+
+
+def fill(site, model):
+    """Leaves a card waiting, and returns its person's email."""
+    team = Team(site.set_up(), model)
+    me, colleague = team.me, team.person("陳志明", weekly_credits=12.5)
+    project = me.post("/projects", name="採購部")["id"]
+    me.put(f"/projects/{project}/members/{colleague.id}")
+    me.patch("/me", current_project_id=project)
+    key = me.post("/keys", name="部門金鑰", provider="openai", api_key="sk-the-departments")["id"]
+    agent = team.agent(project_id=project, instructions="先查價目表", tools=["send_email", "create_document"])
+    expert = team.agent(name="法務", project_id=project, keys={"openai": key}, task_credit_cap=0.5)
+
+    chat = team.conversation("你好 🧑‍🍳", agent=agent, mode="chat")
+    model.take("chat").say("你好，**有什麼事**？")
+    paused = team.started(agent=team.agent(task_credit_cap=0))
+    task = team.started(
+        "比較報價", agent=agent, attachment_ids=[me.attach("廠商,總價\n青嵐,548000\n".encode("big5"), "報價.csv")]
+    )
+    facts = call("set_background", items=[{"key": "budget", "kind": "constraint", "text": "60 萬"}])
+    model.run("比較報價").end(
+        goal("g", "採購"),
+        facts,
+        write("need_user", "哪一天？"),
+        delegate("審閱", expert_id=expert),
+        delegate("寄信", goal="g"),
+    )
+    model.always("run", lambda each: each.end())
+    model.subtask("審閱").reply(call("record_output", title="意見", text="沒有問題"))
+    model.subtask("審閱").say("看過了")
+    model.subtask("寄信").reply(call("create_document", title="議價重點", markdown="# 重點"), email())
+    eventually(lambda: chat.written and paused.written and task.cards and task.subtasks["審閱"] == "done")
+    eventually(
+        lambda: (
+            len(me.all("/usage")) == len(model.rounds)
+            and all(each["title"] == TITLE for each in me.all("/conversations"))
+        )
+    )
+    eventually(lambda: "cowork_jobs_running{" not in site.metrics() and "cowork_jobs_ready{" not in site.metrics())
+    return me.email
+
+
+def readable(site, address):
+    """Every answer of the API that shows stored data, by path."""
+    me = Person(site, address)
+    seen = {path: me.all(path) for path in ("/agents", "/keys", "/models", "/usage", "/conversations")} | {
+        "/me": me.get("/me")
+    }
+    paths = [f"/permissions/{each['id']}" for each in seen["/agents"]]
+    paths += [
+        f"/conversations/{each['id']}/{part}" for each in seen["/conversations"] for part in ("messages", "sidebar")
+    ]
+    seen |= {path: me.get(path) for path in paths}
+    for answer in [seen[path] for path in paths]:
+        for output in answer.get("outputs", []):
+            seen |= (
+                {f"/documents/{output['item_id']}": me.get(f"/documents/{output['item_id']}")}
+                if output["item_id"]
+                else {}
+            )
+        for file in (file for message in answer.get("items", []) for file in message["attachments"]):
+            seen[f"/attachments/{file['id']}"] = me.request("GET", f"/attachments/{file['id']}").content.hex()
+    return seen
+
+
+def point_models_at(data_folder, model):
+    with closing(sqlite3.connect(data_folder / "cowork.sqlite3")) as db, db:
+        db.execute("UPDATE model SET api_base = ?", (model.api_base,))

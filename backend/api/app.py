@@ -18,15 +18,14 @@ from backend.api import (
     sessions,
     usage,
 )
-from backend.conversations.attachments import MAX_MEGABYTES
-from backend.core.errors import BadField, Refusal, SignedOut, TooLarge
+from backend.api.body_limit import BodyLimit, BodyTooLarge
+from backend.core.errors import BadField, Refusal, SignedOut
 from backend.core.outages import Outage
 from backend.core.texts import Language
 
 log = logging.getLogger(__name__)
 
 PREFIX = "/api/v1"
-MAX_BODY_BYTES = 32 * 2**20  # the longest document, with every character escaped
 
 ROUTERS: list[APIRouter] = [
     each.router for each in (sessions, accounts, models, agents, attachments, conversations, documents, push, usage)
@@ -40,13 +39,13 @@ def create_api() -> FastAPI:
         openapi_url=f"{PREFIX}/openapi.json",
         docs_url=None,  # both pages load scripts from another host
         redoc_url=None,
-        max_body_size=MAX_BODY_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     for router in ROUTERS:
         api.include_router(router, prefix=PREFIX)
     api.include_router(monitoring.router)
-    api.exception_handler(413)(_refuse_size)
+    api.add_middleware(BodyLimit)
+    api.exception_handler(BodyTooLarge)(_refuse_size)
     api.exception_handler(Outage)(_report_outage)
     api.exception_handler(Refusal)(_refuse)
     api.exception_handler(RequestValidationError)(_refuse_fields)
@@ -65,10 +64,8 @@ async def _report_outage(request: Request, outage: Outage) -> JSONResponse:
     return await _refuse(request, outage.refusal)
 
 
-async def _refuse_size(request: Request, _error: Exception) -> JSONResponse:
-    if request.url.path == f"{PREFIX}/attachments":
-        return await _refuse(request, TooLarge("file_too_large", megabytes=MAX_MEGABYTES))
-    return await _refuse(request, TooLarge("request_too_large", megabytes=MAX_BODY_BYTES // 2**20))
+async def _refuse_size(request: Request, error: BodyTooLarge) -> JSONResponse:
+    return await _refuse(request, error.refusal)
 
 
 async def _refuse_fields(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -5,23 +5,20 @@ from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
 from backend.api.dependencies import Caller, Reading
-from backend.conversations.attachments import MAX_BYTES, MAX_MEGABYTES, access_attachment, add_attachment
+from backend.conversations.attachments import access_attachment, add_attachment
 from backend.conversations.messages import AttachmentView
-from backend.core.errors import BadInput, TooLarge
+from backend.core.errors import BadInput
 from backend.core.files import file_path
 
 router = APIRouter(tags=["attachments"])
 
-_MAX_FORM_BYTES = MAX_BYTES + 2**16
 _FILE = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
 _FORM = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILE}}}}
 
 
-@router.post("/attachments", status_code=201, max_body_size=_MAX_FORM_BYTES, openapi_extra=_FORM)
+@router.post("/attachments", status_code=201, openapi_extra=_FORM)
 async def upload(person: Caller, request: Request) -> AttachmentView:
     # The form is read here and not by FastAPI, which would take in a stranger's 50 MB before asking who sent it.
-    if int(request.headers.get("content-length", 0)) > _MAX_FORM_BYTES:
-        raise TooLarge("file_too_large", megabytes=MAX_MEGABYTES)
     async with request.form(max_files=1) as form:
         if not isinstance(file := form.get("file"), UploadFile):
             raise BadInput("file_missing")

@@ -52,3 +52,5 @@ def configure() -> None:
     logging.captureWarnings(True)
     for name in _OWN:
         logging.getLogger(name).setLevel(settings().log_level.upper())
+    for name in ("engineio.server", "socketio.server"):  # left unset, each adds a plain handler of its own
+        logging.getLogger(name).setLevel(logging.ERROR)

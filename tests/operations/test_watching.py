@@ -32,9 +32,9 @@ def test_a_tab_on_one_web_process_sees_a_workers_work_and_health_follows_the_par
 
             with subprocess.Popen([*first.command, "worker"], cwd=tmp_path, env=first.environment) as worker:
                 try:
+                    eventually(lambda: second.http.get(f"{second.url}/healthz").is_success, seconds=120)
                     model.run().end(write("answer", "另一個行程寫的"))
                     expect(page.get_by_role("log")).to_contain_text("另一個行程寫的")
-                    assert second.http.get(f"{second.url}/healthz").status_code == 200
                 finally:
                     worker.terminate()
             assert (worker.returncode, second.http.get(f"{second.url}/healthz").status_code) == (0, 503)

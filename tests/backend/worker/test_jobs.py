@@ -97,7 +97,7 @@ def test_a_job_whose_nudge_is_lost_still_runs(site, settle, handled, monkeypatch
 def test_a_job_whose_handler_raises_is_tried_again(site, handled, caplog):
     site.call(jobs.schedule, KIND, "failing")
     eventually(lambda: handled.get("failing") == [0, 1])
-    assert "job of failing failed" in caplog.text
+    assert [each.getMessage() for each in caplog.records if each.exc_info] == ["Job failed"]
     caplog.clear()
 
 

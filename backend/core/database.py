@@ -54,9 +54,12 @@ class Transaction(Database):
 
 
 @asynccontextmanager
-async def transaction() -> AsyncIterator[Transaction]:
-    """Never nest two, and never wait for the network inside one: SQLite has one writer."""
-    async with Transaction(writer()) as db:
+async def transaction(*, urgent: bool = False) -> AsyncIterator[Transaction]:
+    """Never nest two, and never wait for the network inside one: SQLite has one writer.
+
+    On PostgreSQL an `urgent` one has a connection of its own, so that it does not queue behind a backlog.
+    """
+    async with Transaction(_urgent_writer() if urgent else writer()) as db:
         yield db
         await db.commit()
     for action, arguments in db.afterwards:
@@ -91,10 +94,15 @@ def upsert(model: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
 @cache
 def writer() -> AsyncEngine:
     if url := settings().database_url:
-        return _postgresql(sa.make_url(url))
+        return _postgresql(15, sa.make_url(url))
     engine = _sqlite(1, "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON")
     event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql(embedded_file.BEGIN))
     return engine
+
+
+@cache
+def _urgent_writer() -> AsyncEngine:
+    return _postgresql(1, sa.make_url(url)) if (url := settings().database_url) else writer()
 
 
 @cache
@@ -102,12 +110,12 @@ def _reader() -> AsyncEngine:
     return _sqlite(4, "query_only=ON") if embedded() else writer().execution_options(isolation_level="AUTOCOMMIT")
 
 
-def _postgresql(address: sa.URL) -> AsyncEngine:
+def _postgresql(connections: int, address: sa.URL) -> AsyncEngine:
     # A process that is frozen inside a transaction must not keep its locks from the others.
     idle_milliseconds = round(max(settings().lease_seconds / 2, 2) * 1000)
     engine = create_async_engine(
         address.set(drivername="postgresql+asyncpg").difference_update_query(["sslmode"]),
-        pool_size=15,
+        pool_size=connections,
         max_overflow=0,
         connect_args={
             "ssl": address.query.get("sslmode"),  # libpq's name for it
@@ -143,7 +151,7 @@ def sqlite_path() -> Path:
 
 
 async def disconnect() -> None:
-    for engine in (_reader, writer):
+    for engine in (_reader, _urgent_writer, writer):
         if engine.cache_info().currsize:
             await engine().dispose()
             engine.cache_clear()

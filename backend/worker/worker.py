@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 from celery.worker import WorkController
 
-from backend.core import jobs, logs
+from backend.core import clock, jobs, logs
 from backend.core.background import cancel, running
 from backend.core.broker import celery, task_name
 from backend.core.database import transaction
@@ -36,10 +36,19 @@ class Worker:
         self.id = new_id("wrk")
         self.loop = asyncio.get_running_loop()
         self.at_work: set[asyncio.Task[Any]] = set()
+        self.alive_until, self.reviving = clock.now(), asyncio.Lock()
 
     async def beat(self) -> None:
-        async with transaction() as db:
+        alive_until = clock.after(settings().lease_seconds)
+        async with transaction(urgent=True) as db:
             await jobs.beat(db, self.id, settings().lease_seconds)
+        self.alive_until = alive_until
+
+    async def _be_alive(self) -> None:
+        """What a worker claims after its lease has run out is free at once, and each new claim counts a death."""
+        async with self.reviving:
+            while self.alive_until <= clock.now():
+                await self.beat()
 
     async def keep_beating(self) -> None:
         while True:
@@ -56,14 +65,15 @@ class Worker:
             return
         self.at_work.add(task)
         task.add_done_callback(self.at_work.discard)
-        # The token is made first: a claim whose commit seemed to fail may have been stored all the same.
-        lease, began = jobs.Lease(kind, subject_id, new_id("t"), deaths=0), time.monotonic()
+        lease, began = None, time.monotonic()
         logs.about(job=kind, subject_id=subject_id)
         try:
+            await self._be_alive()
             async with transaction() as db:
-                claimed = await jobs.claim(db, kind, subject_id, self.id, lease.token)
-            if claimed:
-                await HANDLERS[kind](lease := claimed)
+                # If this commit seems to fail, the job is given back: the claim may have been stored all the same.
+                lease = await jobs.claim(db, kind, subject_id, self.id, new_id("t"))
+            if lease:
+                await HANDLERS[kind](lease)
                 log.info("Job done", extra={"seconds": round(time.monotonic() - began, 3), "deaths": lease.deaths})
         except jobs.LeaseLost:
             log.info("Job taken over or set again")
@@ -74,9 +84,9 @@ class Worker:
             log.exception("Job failed")
             await self._give_back(lease, died=True)
 
-    async def _give_back(self, lease: jobs.Lease, *, died: bool) -> None:
+    async def _give_back(self, lease: jobs.Lease | None, *, died: bool) -> None:
         """This must succeed, since nobody takes over the job of a worker that is alive."""
-        while True:
+        while lease:
             with suppress(Exception):
                 async with transaction() as db:
                     await jobs.postpone(db, lease, min(2**lease.deaths / 2, LONGEST_BACK_OFF_SECONDS), died=died)

@@ -87,7 +87,12 @@ _FINISH = sa.delete(_jobs).where(_HELD).returning(_job.stopped)
 _RELEASE = sa.update(_jobs).where(_HELD)
 _CANCEL = sa.delete(_jobs).where(_THE_JOB)
 _UNCLAIMED = sa.select(_job.kind, _job.subject_id, _job.due_at).where(_CLAIMABLE).order_by(_job.due_at).limit(5000)
-_NEXT_DUE = sa.select(sa.func.min(_job.due_at)).where(_job.due_at > sa.bindparam("now"))
+_NEXT_DUE = sa.select(
+    *(
+        sa.select(sa.func.min(moment)).where(moment > sa.bindparam("now")).scalar_subquery()
+        for moment in (_job.due_at, _workers.c.alive_until)
+    )
+)
 
 
 async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: datetime | None = None) -> None:
@@ -170,4 +175,5 @@ async def unclaimed(db: Database, now: datetime) -> list[tuple[JobKind, str, dat
 
 
 async def next_due(db: Database, now: datetime) -> datetime | None:
-    return (await db.run(_NEXT_DUE, {"now": now})).scalar()
+    """When a job may next become free: at a timer, or at the end of a lease."""
+    return min(filter(None, (await db.run(_NEXT_DUE, {"now": now})).one()), default=None)

@@ -22,43 +22,74 @@ def accepts(port):
     return False
 
 
+class PostgreSQL:
+    def __init__(self):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self.programs = (debian[-1] if debian else Path(shutil.which("initdb")).resolve()).parent
+        self.user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        self.port = free_port()
+        self.url = f"postgresql://cowork@127.0.0.1:{self.port}/postgres"
+
+    def __enter__(self):
+        self.folder = tempfile.mkdtemp()
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self._run("initdb", "-U", "cowork", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.stop()
+        finally:
+            shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        self._run("pg_ctl", "start", "-w", "-l", f"{self.folder}/log", "-o", options)
+
+    def stop(self, mode="immediate"):
+        self._run("pg_ctl", "stop", "-m", mode)
+
+    def _run(self, program, *arguments):
+        command = [self.programs / program, "-D", f"{self.folder}/data", *arguments]
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+
+class Redis:
+    """It saves nothing, so it is empty at each start."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        eventually(lambda: accepts(self.port))
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
 @contextmanager
 def postgresql():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    programs, port = (debian[-1] if debian else Path(shutil.which("initdb")).resolve()).parent, free_port()
-    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            subprocess.run(
-                [programs / program, "-D", f"{folder}/data", *arguments],
-                user=user,
-                cwd=folder,
-                check=True,
-                stdout=subprocess.DEVNULL,
-            )
-
-        run("initdb", "-U", "cowork", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            yield f"postgresql://cowork@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+    with PostgreSQL() as server:
+        yield server.url
 
 
 @contextmanager
 def redis():
-    port = free_port()
-    with subprocess.Popen(
-        ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], stdout=subprocess.DEVNULL
-    ) as server:
-        try:
-            eventually(lambda: accepts(port))
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            server.terminate()
+    with Redis() as server:
+        yield server.url
 
 
 class Mailbox:

@@ -36,7 +36,7 @@ class Worker:
         self.id = new_id("wrk")
         self.loop = asyncio.get_running_loop()
         self.at_work: set[asyncio.Task[Any]] = set()
-        self.alive_until, self.reviving = clock.now(), asyncio.Lock()
+        self.alive_until, self.beating = clock.now(), asyncio.Lock()
 
     async def beat(self) -> None:
         alive_until = clock.after(settings().lease_seconds)
@@ -46,7 +46,7 @@ class Worker:
 
     async def _be_alive(self) -> None:
         """What a worker claims after its lease has run out is free at once, and each new claim counts a death."""
-        async with self.reviving:
+        async with self.beating:
             while self.alive_until <= clock.now():
                 await self.beat()
 
@@ -54,7 +54,8 @@ class Worker:
         while True:
             await asyncio.sleep(settings().lease_seconds / 4)
             try:
-                await self.beat()
+                async with self.beating:  # of two at once, the older could be stored last
+                    await self.beat()
             except Outage as outage:
                 log.warning("The lease was not renewed: %s", outage.refusal.key)
             except Exception:

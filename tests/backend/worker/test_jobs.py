@@ -1,4 +1,5 @@
 import asyncio
+from datetime import timedelta
 
 import pytest
 
@@ -6,7 +7,9 @@ from backend.core import broker, clock, jobs
 from backend.core.database import transaction
 from backend.core.ids import new_id
 from backend.core.jobs import Job, JobKind, LeaseLost
+from backend.core.settings import settings
 from backend.worker.handlers import HANDLERS
+from backend.worker.worker import Worker
 from tests.support.model import delegate
 from tests.support.waiting import eventually
 
@@ -84,6 +87,42 @@ def test_a_job_runs_once_however_often_it_is_nudged(site, settle, handled):
     site.call(jobs.schedule, KIND, "later")
     settle()
     assert (handled["repeated"], handled["later"]) == ([0], [0])
+
+
+def test_a_worker_whose_lease_has_run_out_does_not_take_its_own_job_again(site, monkeypatch):
+    deaths = []
+
+    async def handle(lease):
+        deaths.append(lease.deaths)
+        if len(deaths) == 1:
+            await Worker.current.do(KIND, lease.subject_id)  # the same nudge again
+        async with transaction() as db:
+            await jobs.finish(db, lease)
+
+    async def wake_late():
+        async with transaction() as db:
+            await jobs.schedule(db, KIND, "late")
+        async with Worker.current.beating:
+            with monkeypatch.context() as patch:
+                patch.setattr(settings(), "lease_seconds", -1)
+                await Worker.current.beat()
+        await Worker.current.do(KIND, "late")
+
+    monkeypatch.setitem(HANDLERS, KIND, handle)
+    monkeypatch.setattr(jobs, "nudge", lambda *_: None)
+    site.run(wake_late())
+    assert eventually(lambda: deaths) == [0]
+
+
+def test_the_timekeeper_wakes_when_a_lease_runs_out(site):
+    long_ago = clock.after(-86400)
+
+    async def next_due(db):
+        db.add(jobs.Worker(id=new_id("wrk"), alive_until=long_ago + timedelta(seconds=1)))
+        await db.flush()
+        return await jobs.next_due(db, long_ago)
+
+    assert site.call(next_due) == long_ago + timedelta(seconds=1)
 
 
 def test_a_job_whose_nudge_is_lost_still_runs(site, settle, handled, monkeypatch):

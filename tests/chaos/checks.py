@@ -11,7 +11,8 @@ from tests.chaos.task import insist
 def most_at_once(spans):
     """Of `(who, start, end)`, the most that overlap and are of different `who`."""
     at_work, most = Counter(), 0
-    for _, change, who in sorted(edge for who, start, end in spans for edge in ((start, 1, who), (end, -1, who))):
+    edges = [edge for who, start, end in spans for edge in ((start, 1, who), (end, -1, who))]
+    for _, change, who in sorted(edges):
         at_work[who] += change
         most = max(most, len(+at_work))
     return most

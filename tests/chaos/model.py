@@ -57,9 +57,11 @@ class ChaosModel(HttpServer):
         first = next(each for each in log if each.step == exchange.step)
         doomed = random.Random(f"{self.seed} {task} {first.number} doomed").random() < self.failing / 20
         reply = _reply(task, request, exchange)
-        time.sleep(chance.uniform(0, self.longest_thought))
+        # Titles are slow, so that faults often meet one. Unlike a step, a title has no guard but the fence.
+        time.sleep(chance.uniform(0, self.longest_thought) * (6 if request.kind == "title" else 1))
         self.answering.wait(60)
-        if doomed or chance.random() < self.failing:
+        spared = request.kind == "title" and exchange is not first  # so that every task gets its title in the end
+        if (doomed or chance.random() < self.failing) and not spared:
             exchange.failure = chance.choice(FAILURES)
             with self._lock:
                 self.injected[exchange.failure] += 1

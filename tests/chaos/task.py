@@ -52,14 +52,14 @@ class Task:
             return
         elif status["attention"] == "error" and not self.stopped_at:
             self._send(f"{self.path}/messages", [])
-        else:
+        elif script.MARK.search(status["title"]):
             self.ended_at = time.monotonic()
 
     def see_through(self):
         def ended():
             time.sleep(0.03)
-            self.look(status := self.read())
-            return self.ended_at and script.MARK.search(status["title"])
+            self.look(self.read())
+            return self.ended_at
 
         eventually(ended, PATIENCE_SECONDS)
         return self

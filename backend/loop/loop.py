@@ -143,7 +143,7 @@ class _Loop:
         try:
             async with self._within_grace():
                 result = await action.act(self.work.context, arguments)
-        except ToolError:
+        except (ToolError, Outage):
             raise
         except Exception:
             log.exception("The action %s failed in %s", call.name, self.transcript.id)

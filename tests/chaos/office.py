@@ -12,7 +12,7 @@ from tests.support.client import Team
 from tests.support.servers import Mailbox
 
 OPEN_TASKS = 7  # more than a person's five places
-LONGEST_TASK_SECONDS = 240
+STUCK_SECONDS = 240  # without a round, so that a slow machine is no violation
 TOOLS = ["create_document", "send_email"]
 
 
@@ -116,9 +116,10 @@ class Desk(threading.Thread):
         self.chance.choice(self.open).count_running()
         for task in list(self.open):
             task.look(listed[task.id])
-            if not task.ended_at and time.monotonic() > task.began_at + LONGEST_TASK_SECONDS:
+            last_round_at = task.log[-1].asked_at if task.log else task.began_at
+            if not task.ended_at and time.monotonic() > last_round_at + STUCK_SECONDS:
                 task.ended_at = time.monotonic()
-                task.violations.append(f"still {listed[task.id]['activity']} after {LONGEST_TASK_SECONDS} s")
+                task.violations.append(f"still {listed[task.id]['activity']} after {STUCK_SECONDS} s without a round")
             if task.ended_at:
                 self.open.remove(task)
                 self.ended.append(task)

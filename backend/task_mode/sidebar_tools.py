@@ -55,7 +55,8 @@ class GoalEntry(Arguments):
 
 
 class SetGoals(Arguments):
-    """Add goals to the sidebar, or change them by key. A goal becomes done only through write_message."""
+    """Add goals to the sidebar, or change them by key. A goal becomes done only through write_message.
+    For example: {"goals": [{"key": "report", "title": "Write the third quarter's report"}]}"""
 
     goals: list[GoalEntry] = Field(max_length=50)
 

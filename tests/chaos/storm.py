@@ -11,6 +11,7 @@ from tests.chaos.model import ChaosModel
 from tests.chaos.office import Office, TaskMailbox
 
 WARM_SECONDS = 300
+REDIS_IS_AWAY = ("consumer: Cannot connect", "Couldn't ack")  # as Celery says it
 
 
 class Storm:
@@ -64,7 +65,7 @@ class Storm:
     @property
     def logged_errors(self):
         errors = [error for each in self.cluster.processes for error in errors_in(each.log)]
-        errors = [each for each in errors if not each["event"].startswith("consumer: Cannot connect")]  # to Redis
+        errors = [each for each in errors if not each["event"].startswith(REDIS_IS_AWAY)]
         return Counter(f"{each['logger']}: {each['event']} {each.get('error', '')}" for each in errors)
 
     def report(self):

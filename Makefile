@@ -3,7 +3,7 @@ UV := $(or $(shell command -v uv),$(CURDIR)/.tools/bin/uv)
 export PATH := $(PATH):$(dir $(UV))
 RUN := $(UV) run --locked
 
-.PHONY: run test lint bench screenshots programs
+.PHONY: run test chaos lint bench screenshots programs
 
 run: $(UV)
 	$(RUN) --no-default-groups --group pages cowork serve $(ARGS)
@@ -11,6 +11,9 @@ run: $(UV)
 test: programs
 	$(RUN) pytest -n 2
 	$(RUN) pytest -n 2 --scaled tests/backend
+
+chaos: programs
+	$(RUN) python -m tests.chaos $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from backend.connectors.mail import ADDRESS, Mail, NotSent, mail_server, send_mail
+from backend.connectors.mail import ADDRESS, Mail, MailServer, NotSent, mail_server, send_mail
 from backend.conversations.workplace import Workplace
-from backend.core.database import Database, reading
+from backend.core.database import Database
 from backend.llm.rounds import Json
 from backend.loop.tools import Action, Arguments, ToolError
 
@@ -27,19 +27,17 @@ class SendEmail(Arguments):
     body: Annotated[str, StringConstraints(max_length=100_000)] = Field(description="Plain text, not Markdown or HTML.")
 
 
-async def _check(db: Database, _place: Workplace, _email: SendEmail) -> None:
-    await mail_server(db)
+async def _prepare(db: Database, _place: Workplace, _email: SendEmail) -> MailServer:
+    return await mail_server(db)
 
 
-async def _send(place: Workplace, email: SendEmail) -> Json:
+async def _send(place: Workplace, email: SendEmail, server: MailServer) -> Json:
     to = list(dict.fromkeys(email.to))
     try:
-        async with reading() as db:
-            server = await mail_server(db)
         refused = await send_mail(server, Mail(to, email.subject, email.body, place.person.email))
     except NotSent as refusal:
         raise ToolError(refusal.message(place.person.language)) from None
     return {"sent_to": [each for each in to if each not in refused]} | ({"refused": refused} if refused else {})
 
 
-SEND_EMAIL = Action(name="send_email", arguments=SendEmail, check=_check, act=_send)
+SEND_EMAIL = Action(name="send_email", arguments=SendEmail, prepare=_prepare, act=_send)

@@ -135,15 +135,15 @@ class _Loop:
             self.stopped = await jobs.fence(db, self.work.lease)
             if self._halt():
                 raise ToolError("The work has ended, so this action was not done.")
-            await action.check(db, self.work.context, arguments)
+            prepared = await action.prepare(db, self.work.context, arguments)
             if not answer:
                 shown = arguments.model_dump(mode="json", exclude_unset=True)
                 return NeedsCard(call.id, action.name, shown, len(self.transcript.rounds))
             await self.transcript.write(db, StepKind.BEGUN, {"call_id": call.id})
         try:
             async with self._within_grace():
-                result = await action.act(self.work.context, arguments)
-        except (ToolError, Outage):
+                result = await action.act(self.work.context, arguments, prepared)
+        except ToolError:
             raise
         except Exception:
             log.exception("The action %s failed in %s", call.name, self.transcript.id)

@@ -92,8 +92,9 @@ class Tool(Signature, Generic[C]):
 class Action(Signature, Generic[C]):
     """Acts on the outside world and cannot be undone, so it needs a card and runs at most once."""
 
-    check: Callable[[Database, C, Any], Awaitable[None]]  # refuses what would fail, before a card is raised
-    act: Callable[[C, Any], Awaitable[Json]]
+    # Refuses what would fail, before a card is raised, and reads all that `act` needs, which has no database.
+    prepare: Callable[[Database, C, Any], Awaitable[Any]]
+    act: Callable[[C, Any, Any], Awaitable[Json]]  # given the arguments, and what `prepare` returned
 
 
 class _PlainSchema(GenerateJsonSchema):

@@ -18,7 +18,7 @@ from backend.core.strings import clean
 from backend.credits.ledger import Cost
 from backend.llm import library
 from backend.llm.failures import PASSING, Cause, ModelFailure, failure_from
-from backend.llm.mending import sound_reply
+from backend.llm.mending import sound_reply, with_written_calls
 from backend.llm.prices import cost_of, has_price
 from backend.llm.rounds import Json, Reply, Request, Route, Thinking
 
@@ -75,7 +75,9 @@ async def ask(route: Route, request: Request, on_text: OnText | None = None) -> 
         raise ModelFailure(Cause.UNREADABLE, route.model.name)
     choice = response.choices[0]
     used_ids = {message["tool_call_id"] for message in request.messages if message["role"] == "tool"}
-    reply = sound_reply(choice.message.model_dump(exclude_none=True, warnings=False), choice.finish_reason, used_ids)
+    tools = [] if request.last else [tool["function"]["name"] for tool in request.tools]
+    message = with_written_calls(choice.message.model_dump(exclude_none=True, warnings=False), tools)
+    reply = sound_reply(message, choice.finish_reason, used_ids)
     return reply, cost_of(litellm, route, request, reply, getattr(response, "usage", None))
 
 

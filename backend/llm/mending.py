@@ -15,6 +15,7 @@ from backend.llm.rounds import Call, Json, Reply
 MAX_TOKENS = 50_000_000
 MAX_DEPTH = 50  # far less than what can be stored
 _PROVIDER_STATE = ("thinking_blocks", "reasoning_items", "reasoning_content")
+_WRAPPING = re.compile(r"(?:\s|</?tool_call>|```(?:json)?)*")
 _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 
 
@@ -84,6 +85,23 @@ def _mend_call(raw: Any) -> Json:
     mended = {"name": _text(function.get("name")), "arguments": written}
     index = token_count(call.get("index"))
     return {"index": index, "id": _text(call.get("id")), "type": "function", "function": mended}
+
+
+def with_written_calls(message: Json, tools: Collection[str]) -> Json:
+    """Some models write their calls out as text, which their server passes on. They are read as calls."""
+    rest, calls = _text(message.get("content")), list[Json]()
+    with suppress(ValueError, RecursionError):
+        while not message.get("tool_calls"):
+            written, end = json.JSONDecoder(strict=False).raw_decode(rest, _WRAPPING.match(rest).end())  # pyright: ignore[reportOptionalMemberAccess]
+            if _text(_object(written).get("name")) not in tools or not written.keys() <= {
+                "name",
+                "arguments",
+                "parameters",
+            }:
+                break
+            calls.append(written)
+            rest = rest[end:]
+    return message | {"content": _WRAPPING.sub("", rest, count=1), "tool_calls": calls} if calls else message
 
 
 def sound_reply(message: Json, finish_reason: str | None, used_ids: Collection[str]) -> Reply:

@@ -32,6 +32,7 @@ def test_a_card_shows_the_email_and_is_answered_once_from_either_tab(watch, aski
 
     expect(cards(other).first).to_contain_text("已同意")
     expect(cards(other).first.get_by_role("button")).to_have_count(0)
+    expect(cards(other)).to_have_count(2)
     task.send("第二封先不要")
     expect(cards(other).nth(1)).to_contain_text("你又傳了訊息")
     cards(other).nth(1).get_by_text("附上原因").click()

@@ -94,7 +94,8 @@ def test_pages_have_a_policy_without_other_hosts_or_eval_and_assets_are_cached(s
 # Without uvloop every look-up and connection passes Python's audit hook, which notes and refuses any that would leave.
 WATCHED = """
 import sys
-sys.modules["uvloop"] = None
+import asyncio, uvloop
+uvloop.new_event_loop = asyncio.new_event_loop
 def watch(event, arguments):
     host = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0] if event == "socket.connect" else None
     if host:

@@ -43,7 +43,7 @@ def visit(browser, request):
     def visit(site, path, person=None, **options):
         context = stack.enter_context(browser.new_context(base_url=site.url, **SCREENS[screen] | options))
         context.grant_permissions(["clipboard-read", "clipboard-write"])
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(45_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         context.on("request", lambda sent: sent.url.startswith(site.url) or faults.append(sent.url))

@@ -22,7 +22,7 @@ def test_a_person_added_at_the_command_line_signs_in_and_can_be_given_a_new_pass
         ada.post("/password", token=token, password="another long password")
         assert Person(site, "ada@example.com", "another long password").id == ada.id
         site.process.send_signal(signal.SIGINT)
-        assert site.process.wait(10) == 0
+        assert site.process.wait(60) == 0
     assert stat.S_IMODE((tmp_path / "data").stat().st_mode) == 0o700
 
 

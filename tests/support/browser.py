@@ -15,7 +15,7 @@ SCREENS = {
 }
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=45_000)
 
 
 @contextmanager

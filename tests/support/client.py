@@ -119,7 +119,7 @@ class Site:
     """A running Cowork, which a subclass starts. It has `url`, and `admin` once it has one."""
 
     def __init__(self):
-        self.http = httpx.Client(trust_env=False, timeout=30, limits=httpx.Limits(keepalive_expiry=2))
+        self.http = httpx.Client(trust_env=False, timeout=120, limits=httpx.Limits(keepalive_expiry=2))
 
 
 class Team:

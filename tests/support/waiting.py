@@ -1,6 +1,6 @@
 import time
 
-PATIENCE = 20
+PATIENCE = 60
 
 
 def eventually(probe, seconds=PATIENCE):

@@ -27,6 +27,11 @@ PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
   return subscription(applicationServerKey);
 };
 """
+# Chromium can lose a notification if they are listed while it is being shown, so the test waits for that to end.
+WATCH = """() => {
+  const show = self.registration.showNotification.bind(self.registration);
+  self.registration.showNotification = (...given) => show(...given).then(() => (self.shown = true));
+}"""
 SHOWN = """navigator.serviceWorker.ready.then((worker) => worker.getNotifications())
     .then((all) => all.map((each) => [each.title, each.body]))"""
 # Only a real click may open a window, so the address is caught instead.
@@ -67,12 +72,15 @@ def test_a_message_is_pushed_encrypted_and_the_service_worker_shows_it(watch, si
         )
         devtools.send("ServiceWorker.enable")
         eventually(lambda: page.evaluate("true") and registrations)
+        worker = page.context.service_workers[0]
+        worker.evaluate(WATCH)
         devtools.send(
             "ServiceWorker.deliverPushMessage",
             {"origin": site.url, "registrationId": registrations[0]["registrationId"], "data": payload},
         )
+        eventually(lambda: worker.evaluate("self.shown"))
         assert eventually(lambda: page.evaluate(SHOWN)) == [["AI 助理", "要用哪一年的數字？"]]
-        assert page.context.service_workers[0].evaluate(CLICK) == "/"
+        assert worker.evaluate(CLICK) == "/"
 
         page.goto("/account")
         button(page, "關閉通知").click()

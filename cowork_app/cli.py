@@ -11,12 +11,10 @@ from pathlib import Path
 import click
 import uvloop
 from pydantic import ValidationError
-from sqlmodel import select
 
 from backend import lifetime
 from backend.accounts.links import add_reset_link, path_of
-from backend.accounts.people import NewPerson, store_person
-from backend.accounts.tables import Person
+from backend.accounts.people import NewPerson, person_with_email, store_person
 from backend.core import logs
 from backend.core.database import transaction
 from backend.core.errors import BadField, Refusal
@@ -167,7 +165,7 @@ def reset_user(email: str) -> None:
 
     async def make_link() -> str:
         async with lifetime.database(), transaction() as db:
-            if not (person := (await db.exec(select(Person).where(Person.email == email.strip().lower()))).first()):
+            if not (person := await person_with_email(db, email.strip().lower())):
                 raise click.ClickException(f"Nobody has the email {email}.")
             return (await public_url(db) or "http://127.0.0.1:3000") + path_of(add_reset_link(db, person))
 

@@ -7,7 +7,15 @@ from datetime import datetime, timedelta
 from sqlmodel import col, delete, select
 
 from backend.accounts.passwords import hash_password
-from backend.accounts.people import Account, NewPerson, access_person, require_admin, set_password, store_person
+from backend.accounts.people import (
+    Account,
+    NewPerson,
+    access_person,
+    person_with_email,
+    require_admin,
+    set_password,
+    store_person,
+)
 from backend.accounts.tables import Link, Person
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction
@@ -75,7 +83,7 @@ def add_reset_link(db: Transaction, person: Person) -> Link:
 
 async def ask_for_reset(db: Transaction, email: str) -> None:
     """Mails a link later, if there is such a person. The asker is not told whether there is."""
-    if person := (await db.exec(select(Person).where(Person.email == email, col(Person.active)))).first():
+    if (person := await person_with_email(db, email)) and person.active:
         fresh = select(Link.id).where(
             Link.person_id == person.id, Link.expires_at > clock.now() + RESET_LIFE - RESET_MAIL_GAP
         )

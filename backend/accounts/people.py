@@ -174,9 +174,16 @@ async def set_password(db: Transaction, person: Person, password_hash: str, keep
     await end_sign_ins(db, person.id, col(SignIn.id) != keep)
 
 
-async def find_people(db: Database, words: str, limit: int, *conditions: ColumnElement[bool]) -> list[Person]:
-    matching = contains(Person.name, words) | contains(Person.email, words)
-    return list(await db.exec(select(Person).where(matching, *conditions).order_by(Person.id).limit(limit)))
+def known_by(words: str) -> ColumnElement[bool]:
+    return contains(Person.name, words) | contains(Person.email, words)
+
+
+async def find_people(db: Database, words: str, limit: int) -> list[Person]:
+    return list(await db.exec(select(Person).where(known_by(words)).order_by(Person.id).limit(limit)))
+
+
+async def person_with_email(db: Database, email: str) -> Person | None:
+    return (await db.exec(select(Person).where(Person.email == email))).first()
 
 
 async def has_admin(db: Database) -> bool:
@@ -184,7 +191,7 @@ async def has_admin(db: Database) -> bool:
 
 
 async def _require_free_email(db: Database, email: str) -> None:
-    if (await db.exec(select(Person.id).where(Person.email == email))).first():
+    if await person_with_email(db, email):
         raise Conflict("email_taken")
 
 

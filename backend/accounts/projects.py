@@ -66,13 +66,6 @@ async def require_manager(db: Database, person: Person, project_id: str) -> None
         raise Forbidden("project_makers_only")
 
 
-async def add_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
-    await require_manager(db, person, project_id)
-    if not await db.get(Person, member_id):
-        raise NotFound
-    await enrol(db, member_id, project_id)
-
-
 async def enrol(db: Transaction, person_id: str, project_id: str) -> None:
     await db.run(upsert(Membership).values(person_id=person_id, project_id=project_id).on_conflict_do_nothing())
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlmodel import col, delete, select
 
 from backend.accounts import projects
+from backend.accounts.people import access_person
 from backend.accounts.tables import Person, Project, ProjectInvitation
 from backend.agents.tables import Agent
 from backend.core import events
@@ -28,7 +29,7 @@ async def add_or_invite(db: Transaction, person: Person, project_id: str, member
     await projects.require_manager(db, person, project_id)
     trusted = person.admin or person.id == member_id or await projects.is_member(db, member_id, project_id)
     if trusted or not await _has_something_to_lose(db, member_id):
-        await projects.add_member(db, person, project_id, member_id)
+        await projects.enrol(db, (await access_person(db, member_id)).id, project_id)
         return True
     row = upsert(ProjectInvitation).values(person_id=member_id, project_id=project_id, inviter=person.name)
     await db.run(row.on_conflict_do_nothing())

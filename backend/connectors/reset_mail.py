@@ -4,7 +4,7 @@ import logging
 
 from backend.accounts.links import path_of
 from backend.accounts.tables import Link, Person
-from backend.connectors.mail import Mail, NotSent, mail_server, send_mail
+from backend.connectors.mail import Mail, MailServer, NotSent, mail_server, send_mail
 from backend.core import jobs
 from backend.core.database import Database, reading, transaction
 from backend.core.site import public_url
@@ -13,15 +13,15 @@ from backend.core.texts import Language, text
 log = logging.getLogger(__name__)
 
 
-async def require_reset_mail(db: Database) -> str:
-    """Return the site's address. It never comes from the request, whose sender could name any host."""
+async def require_reset_mail(db: Database) -> tuple[MailServer, str]:
+    """Also returns the site's address, which never comes from the request: its sender could name any host."""
     try:
-        await mail_server(db)
+        server = await mail_server(db)
     except NotSent:
         raise NotSent("ask_admin_for_reset") from None
     if not (url := await public_url(db)):
         raise NotSent("ask_admin_for_reset")
-    return url
+    return server, url
 
 
 async def mail_reset_link(lease: jobs.Lease) -> None:
@@ -33,8 +33,8 @@ async def mail_reset_link(lease: jobs.Lease) -> None:
             link = await db.get(Link, lease.subject_id)
             if not link or not (person := await db.get(Person, link.person_id)):
                 return
-            server, address = await mail_server(db), await require_reset_mail(db) + path_of(link)
-        body = text("mail.reset_body", person.language, link=address)
+            server, url = await require_reset_mail(db)
+        body = text("mail.reset_body", person.language, link=url + path_of(link))
         await send_mail(server, Mail([person.email], text("mail.reset_subject", person.language), body))
     except NotSent as refusal:
         log.warning("A password link was not mailed: %s", refusal.message(Language.ENGLISH))

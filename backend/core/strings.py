@@ -38,3 +38,4 @@ cleaned = BeforeValidator(lambda value: clean(value) if isinstance(value, str) e
 Text = Annotated[str, cleaned]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), cleaned]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300), cleaned]
+Words = Annotated[str, StringConstraints(max_length=200), cleaned]  # typed into a search box

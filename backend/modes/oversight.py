@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlmodel import col, select
 
-from backend.accounts.people import require_admin
+from backend.accounts.people import known_by, require_admin
 from backend.accounts.tables import Person
 from backend.conversations.tables import Conversation, Mode
 from backend.core.database import Database
@@ -24,7 +24,7 @@ class Overseen:
 async def all_conversations(db: Database, admin: Person, words: str, limit: int) -> list[Overseen]:
     """Newest first. `words` are looked for in the title and in the person's name and email."""
     require_admin(admin)
-    matching = contains(Conversation.title, words) | contains(Person.name, words) | contains(Person.email, words)
+    matching = contains(Conversation.title, words) | known_by(words)
     query = select(Conversation, Person.name).join(Person).where(~col(Conversation.deleted), matching)
     rows = await db.exec(query.order_by(col(Conversation.id).desc()).limit(limit))
     return [Overseen(each.id, each.title, each.mode, name, each.last_message_at) for each, name in rows]

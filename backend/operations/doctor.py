@@ -85,15 +85,12 @@ async def _workers() -> Finding:
 
 
 async def _mail() -> Finding:
-    async def sign_in() -> None:
+    fix = f"Set COWORK_SMTP_URL and COWORK_MAIL_FROM, or the mail server {ON_THE_PAGE}."
+    try:
         async with reading() as db:
             server = await mail_server(db)
         async with connection(server):
             pass
-
-    fix = f"Set COWORK_SMTP_URL and COWORK_MAIL_FROM, or the mail server {ON_THE_PAGE}."
-    try:
-        await sign_in()
     except Refusal as refusal:
         unset = isinstance(refusal, NotSent) and refusal.key == "mail_not_set_up"
         said = "not set up, so no email can be sent" if unset else refusal.message(Language.ENGLISH)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from sqlmodel import col, select
 
+from backend.accounts.people import known_by
 from backend.accounts.projects import projects_of
 from backend.accounts.tables import Person, Project
 from backend.core.database import Database
@@ -64,9 +65,7 @@ async def find_grantees(db: Database, person: Person, item_id: str, words: str) 
     }
 
     queries = {
-        "user": select(Person.id, Person.name, Person.email).where(
-            col(Person.active), contains(Person.name, words) | contains(Person.email, words)
-        ),
+        "user": select(Person.id, Person.name, Person.email).where(col(Person.active), known_by(words)),
         "project": select(Project.id, Project.name).where(
             col(Project.id).in_(projects_of(person.id)), contains(Project.name, words)
         ),

@@ -6,10 +6,10 @@ from backend.accounts.projects import ProjectView, list_projects
 from backend.agents.agents import NewAgent, create_agent
 from backend.agents.overview import ListedAgent, search_agents
 from backend.core.database import reading, transaction
+from backend.core.strings import Words
 from backend.llm.models import model_names
 from backend.toolbox.catalogue import TOOLBOX
 from cowork_app.state.session import action, asker, request
-from cowork_app.state.sharing import Words
 
 PAGE = 30
 
@@ -23,6 +23,7 @@ class AgentsState(rx.State):
     @action
     async def load(self) -> None:
         await _read(self, "", PAGE)
+        await show_options(self)
 
     @action
     async def search(self, words: Words) -> None:
@@ -58,4 +59,3 @@ async def _read(state: AgentsState, words: str, limit: int) -> None:
     async with reading() as db:
         found = await search_agents(db, asker(), words, limit + 1)
     state.agents, state.has_more, state.loaded, state._words = found[:limit], len(found) > limit, True, words
-    await show_options(state)

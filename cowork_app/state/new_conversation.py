@@ -7,13 +7,12 @@ import reflex as rx
 from backend.agents.picker import AgentChoice, agent_choice, pickable_agents
 from backend.agents.starter import offer_all_models
 from backend.core.database import reading, transaction
-from backend.core.strings import Name, Text, clean
+from backend.core.strings import Name, Text, Words, clean
 from backend.llm.models import model_names
 from backend.modes.actions import NewConversation, start_conversation
 from backend.modes.status import recent_conversations
 from backend.toolbox.catalogue import TOOLBOX
 from cowork_app.state.session import action, asker, request
-from cowork_app.state.sharing import Words
 
 SHOWN_AGENTS = 6
 

@@ -3,9 +3,9 @@
 import reflex as rx
 
 from backend.core.database import reading
+from backend.core.strings import Words
 from backend.modes.oversight import Overseen, all_conversations
 from cowork_app.state.session import action, asker
-from cowork_app.state.sharing import Words
 
 SHOWN = 100
 

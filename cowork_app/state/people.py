@@ -10,10 +10,9 @@ from backend.accounts import links, people
 from backend.accounts.links import Invitation
 from backend.accounts.people import PersonChange, PersonView
 from backend.core.database import reading, transaction
-from backend.core.strings import Text, cleaned
+from backend.core.strings import Text, Words, cleaned
 from cowork_app.state.reveal import reveal, site_address
 from cowork_app.state.session import Target, action, asker, notify, request
-from cowork_app.state.sharing import Words
 
 SHOWN = 100
 

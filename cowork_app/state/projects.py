@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 
 import reflex as rx
-from sqlmodel import col
 
 from backend.accounts import people, projects
 from backend.accounts.people import Email, OwnChange
 from backend.accounts.projects import ProjectView
-from backend.accounts.tables import Person
 from backend.agents import joining
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
@@ -62,10 +60,9 @@ class ProjectsState(rx.State):
     @request
     async def add_member(self, fields: NewMember) -> None:
         async with transaction() as db:
-            found = await people.find_people(db, "", 1, col(Person.email) == fields.email)
-            if not found:
+            if not (member := await people.person_with_email(db, fields.email)):
                 raise NotFound("nobody_with_email", email=fields.email)
-            added = await joining.add_or_invite(db, asker(), fields.id, found[0].id)
+            added = await joining.add_or_invite(db, asker(), fields.id, member.id)
         await _read(self)
         if not added:
             await notify(self, "projects.invited")

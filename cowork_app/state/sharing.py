@@ -1,19 +1,14 @@
 """The 「權限」 list of the item that the page shows."""
 
-from typing import Annotated
-
 import reflex as rx
-from pydantic import StringConstraints
 
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
-from backend.core.strings import Text, cleaned
+from backend.core.strings import Text, Words
 from backend.sharing.dialog import Grantee, Sharing, find_grantees, read_sharing
 from backend.sharing.grants import change_grant
 from backend.sharing.tables import Level
 from cowork_app.state.session import action, asker, slug_of
-
-Words = Annotated[str, StringConstraints(max_length=200), cleaned]
 
 
 class SharingState(rx.State):

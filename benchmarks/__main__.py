@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import engine, growth, pages
+from benchmarks import engine, growth, pages, tables
 
 MEASUREMENTS = {
     "push": pages.push,
@@ -12,6 +12,7 @@ MEASUREMENTS = {
     "cpu": engine.cpu,
     "waking": engine.waking,
     "growth": growth.growth,
+    "tables": tables.tables,
 }
 
 print("| what | median ms (p10–p90) | baseline | median ms (p10–p90) | ratio | target |\n|" + " --- |" * 6)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -118,8 +119,26 @@ def push(folder):
             began = http.get(f"{bare_url}/push", params={"text": text}).json()
             return bare.evaluate("window.seen") - began
 
-        samples = interleaved(through_cowork, through_bare_reflex, times=60)
-    yield Figure("commit to a change in the sidebar", samples[0], "a bare Reflex push", samples[1], 3)
+        chat, reader = team.conversation(mode="chat"), new_page(browser, team.me)
+        reader.goto(f"{site.url}/chat/{chat.id}")
+        reader.get_by_role("log").wait_for()
+
+        def first_token():
+            asked, text = model.take("chat"), f"token {next(numbers)}."
+            asked.stream("")
+            reader.evaluate(WATCH, text)
+            rest()
+            began = time.time()
+            asked.stream(text)
+            seen = reader.evaluate("window.seen")
+            asked.say("")
+            chat.send()
+            rest()
+            return seen - began
+
+        samples = interleaved(through_cowork, first_token, through_bare_reflex, times=60)
+    yield Figure("commit to a change in the sidebar", samples[0], "a bare Reflex push", samples[2], 3)
+    yield Figure("a chat's first token, from the model to the page", samples[1], "a bare Reflex push", samples[2], 3)
 
 
 def opening(folder):

@@ -38,7 +38,7 @@ app = rx.App(
     reset_style=False,
     stylesheets=[
         f"/styles/{name}.css"
-        for name in ("base", "controls", "frame", "conversation", "composer", "sidebar", "pages", "usage")
+        for name in ("base", "controls", "frame", "conversation", "composer", "sidebar", "pages", "items", "usage")
     ],
     head_components=[
         rx.el.meta(

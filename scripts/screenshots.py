@@ -7,8 +7,9 @@ from typing import Any
 
 from playwright.sync_api import Browser, Page, expect
 
-from tests.support.browser import SCREENS, box, button, chromium, open_sidebar
+from tests.support.browser import SCREENS, box, button, chromium, open_sidebar, payload
 from tests.support.client import PASSWORD
+from tests.support.files import pdf, workbook
 from tests.support.model import ScriptedModel, call, delegate, email, goal, write
 from tests.support.served import Served
 from tests.support.servers import Mailbox
@@ -32,6 +33,25 @@ DONE = """採購建議寫好了。建議選**青嵐科技**：
 - 交期 21 天，比晴川系統快 9 天
 
 完整的比較在側欄的「採購建議」。議價信還在寫。"""
+ORDERS = [
+    ["第三季訂單"],
+    [],
+    ["客戶", "城市", "電話", "金額", "下單日", "已付款"],
+    *(
+        [
+            name,
+            city,
+            f"09{number:02}000{number * 7:03}",
+            f"NT${number * 1370:,}",
+            f"115/7/{number % 28 + 1}",
+            "是否"[number % 2],
+        ]
+        for number, (name, city) in enumerate(
+            [("青嵐茶行", "台北"), ("小滿書店", "台中"), ("白鷺工程行", "高雄")] * 21, 1
+        )
+    ),
+    ["合計", "", "", "NT$2,761,920"],
+]
 
 
 class Tour:
@@ -66,9 +86,7 @@ class Tour:
         self.shoot("models")
         button(page, "測試並儲存").click()
         page.get_by_role("radio", name="任務").check()
-        page.locator("input[type=file]").set_input_files(
-            {"name": "報價.csv", "mimeType": "text/csv", "buffer": QUOTES.encode()}
-        )
+        page.locator("input[type=file]").set_input_files(payload("報價.csv", QUOTES.encode()))
         expect(button(page, "移除 報價.csv")).to_be_visible()
         box(page).fill(REQUEST)
         self.shoot("new")
@@ -92,6 +110,7 @@ class Tour:
         model.subtask("比較三家報價").say("建議青嵐科技。")
         model.run().end(write("goal_done", DONE, goal="advice"))
         expect(page.get_by_text("目標完成")).to_be_visible()
+        expect(page.get_by_text("模型已經連接好了")).to_have_count(0)
         self.shoot("task")
         open_sidebar(page).get_by_role("button", name="採購建議").click()
         expect(page.get_by_role("dialog")).to_be_visible()
@@ -121,9 +140,87 @@ class Tour:
         button(page, "權限").click()
         self.shoot("sharing")
 
+    def tables(self) -> None:
+        page = self.page
+        page.goto("/tables")
+        button(page, "匯入").click()
+        page.get_by_label("檔案", exact=True).set_input_files(payload("第三季訂單.xlsx", workbook(訂單=ORDERS)))
+        page.get_by_text("檔案讀錯時的選項").click()
+        self.shoot("import")
+        button(page.get_by_role("dialog"), "匯入").click()
+        button(page, "台中").first.click()
+        page.keyboard.type("臺中")
+        self.shoot("table")
+        page.keyboard.press("Enter")
+        expect(button(page, "臺中")).to_be_visible()
+        for label, name in {
+            "欄位": "columns",
+            "變更紀錄": "changes",
+            "篩選": "filter",
+            "新增資料": "new-record",
+        }.items():
+            button(page, label).click()
+            self.shoot(name)
+            page.keyboard.press("Escape")
+        page.get_by_role("link", name="打開第 2 號資料").click()
+        expect(page.get_by_label("城市")).to_be_visible()
+        self.shoot("record")
+
+    def documents(self) -> None:
+        page = self.page
+        page.goto("/documents")
+        page.get_by_role("link", name="議價重點").click()
+        button(page, "新增子頁面").click()
+        page.get_by_label("標題").fill("付款條件")
+        button(page, "建立").click()
+        page.get_by_label("內容").fill(ADVICE)
+        self.shoot("editor")
+        button(page, "儲存").click()
+        expect(page.get_by_role("table")).to_be_visible()
+        self.shoot("child-page")
+        page.pdf(path=FOLDER / "print.pdf")
+        button(page, "版本").click()
+        button(page, "查看修改").first.click()
+        expect(button(page, "復原這次修改")).to_be_visible()
+        self.shoot("versions")
+
+    def chat(self) -> None:
+        page, model = self.page, self.model
+        model.always("title", lambda each: each.say("第三季訂單摘要"))
+        page.goto("/chat")
+        page.get_by_role("radio", name="對話").check()
+        page.locator("input[type=file]").set_input_files(payload("合約.pdf", pdf("第一條", None)))
+        expect(page.get_by_role("alert")).to_be_visible()
+        box(page).fill("把合約的重點寫成一頁，寄給兩位經理。")
+        self.shoot("attached")
+        button(page, "送出").click()
+        model.take("chat").reply(
+            call("search_documents", query="合約"), call("create_document", title="合約重點", markdown=ADVICE)
+        )
+        asked = model.take("chat")
+        asked.stream("重點整理好了，接著")
+        expect(page.get_by_text("重點整理好了")).to_be_visible()
+        self.shoot("replying")
+        to = ["wang@example.com", "lee@example.com"]
+        asked.reply(email(to=to, separately=True, attachments=[asked.results[1]["id"]]), text="寄出。")
+        expect(button(page, "同意")).to_be_visible()
+        self.shoot("chat")
+
     def settings(self) -> None:
         page = self.page
-        for route in ("account", "keys", "projects", "usage", "trash", "site", "people", "conversations", "agents"):
+        for route in (
+            "documents",
+            "tables",
+            "account",
+            "keys",
+            "projects",
+            "usage",
+            "trash",
+            "site",
+            "people",
+            "conversations",
+            "agents",
+        ):
             page.goto(f"/{route}", wait_until="networkidle")
             self.shoot(route)
         page.get_by_role("link", name="AI 助理").click()
@@ -145,6 +242,9 @@ def main() -> None:
         try:
             tour.first_run()
             tour.task()
+            tour.tables()
+            tour.documents()
+            tour.chat()
             tour.settings()
         finally:
             tour.shoot("last")

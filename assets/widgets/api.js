@@ -1,4 +1,4 @@
-// The few things that go by HTTP and not by the socket: those that set the cookie, and uploads.
+// The few things that go by HTTP and not by the socket: those that set the cookie, uploads, and saving a page.
 import { language, t } from "./texts.js";
 
 /** Resolves to the answer's JSON, or rejects with an error whose message can be shown. */
@@ -10,8 +10,11 @@ export function call(method, path, body, onProgress) {
     request.setRequestHeader("Accept-Language", language);
     request.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
     request.onerror = () => reject(new Error(t("common.not_sent")));
-    request.onload = () =>
-      request.status < 300 ? resolve(request.response) : reject(new Error(request.response?.detail ?? t("common.not_sent")));
+    request.onload = () => {
+      const { detail = t("common.not_sent"), code } = request.response ?? {};
+      if (request.status < 300) resolve(request.response);
+      else reject(Object.assign(new Error(detail), { code }));
+    };
     if (body instanceof FormData || body === undefined) return request.send(body);
     request.setRequestHeader("Content-Type", "application/json");
     request.send(JSON.stringify(body));

@@ -45,9 +45,10 @@ export function Attachments({ files, uploads, update }) {
       ))}
       {uploads.map(({ id, name, done }) => (
         <li key={id} className="file">
-          <span>{name}</span> <progress value={done} aria-label={name} />
+          <span>{name}</span> <progress value={done < 1 ? done : undefined} aria-label={name} />
         </li>
       ))}
+      {files.map(({ id, name, warning }) => warning && <li key={id + name} className="file-warning" role="alert">{t("message.file_warning", { name, warning })}</li>)}
     </ul>
   );
 }

@@ -29,7 +29,7 @@ export function Switch({ name, options, value, onChange }) {
   return (
     <div className="switch" role="radiogroup" aria-label={t(`composer.${name}`)}>
       {options.map((option) => (
-        <label key={option} title={t(`composer.${option}_hint`)}>
+        <label key={option} title={t(`composer.${option}_hint`) || undefined}>
           <input type="radio" name={group} checked={option === value} onChange={() => onChange(option)} />
           {t(`composer.${option}`)}
         </label>

@@ -1,5 +1,5 @@
 // The composer. Its text box is uncontrolled, and whatever is in it is kept in this browser.
-import { ArrowUp, Paperclip } from "lucide-react";
+import { ArrowUp, Paperclip, Square } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { newKey } from "./api.js";
@@ -7,16 +7,15 @@ import { Attachments, useAttachments } from "./attachments.jsx";
 import { ModelMenu, Switch, useChoices } from "./choices.jsx";
 import { readDraft, writeDraft } from "./drafts.js";
 import { Problem } from "./form.jsx";
+import { isEnter } from "./keys.js";
 import { useUnsent } from "./outbox.js";
 import { useLink } from "./shell.jsx";
 import { t } from "./texts.js";
 
-const IME_KEY_CODE = 229; // Safari ends a composition before the key's event, so `isComposing` is false there
-
 export const Composer = (props) => <Draft key={props.conversationId} {...props} />;
 
 /** With no `conversationId` it starts a conversation. `children` go to the left of the send button. */
-function Draft({ conversationId, agent, heading, limits, onChoose, children }) {
+function Draft({ conversationId, agent, heading, limits, onChoose, onStop, children }) {
   const place = conversationId || "new";
   const [box, picker, startedWith, navigate, { post }] = [useRef(), useRef(), useRef(), useNavigate(), useLink()];
   const [error, setError] = useState("");
@@ -58,6 +57,7 @@ function Draft({ conversationId, agent, heading, limits, onChoose, children }) {
   });
   const starting = waiting.some(({ fields }) => fields.key === startedWith.current);
   const blocked = attachments.uploads.length > 0 || (!conversationId && (starting || !agent.id));
+  const [replying, empty] = [mode === "chat" && current?.can_stop, !draft.text.trim() && !draft.files.length];
 
   const send = () => {
     const [text, { files }] = [box.current.value, draft];
@@ -77,8 +77,7 @@ function Draft({ conversationId, agent, heading, limits, onChoose, children }) {
   };
 
   const onKeyDown = (event) => {
-    const composing = event.nativeEvent.isComposing || event.keyCode === IME_KEY_CODE;
-    if (event.key !== "Enter" || event.shiftKey || composing) return;
+    if (!isEnter(event)) return;
     event.preventDefault();
     send();
   };
@@ -136,16 +135,16 @@ function Draft({ conversationId, agent, heading, limits, onChoose, children }) {
           )}
           <div className="composer-send">
             {children}
-            <button
-              type="button"
-              className="send"
-              aria-label={t("composer.send")}
-              title={t("composer.send")}
-              disabled={blocked || (!draft.text.trim() && !draft.files.length)}
-              onClick={send}
-            >
-              <ArrowUp />
-            </button>
+            {replying && (
+              <button type="button" className="send stop-reply" aria-label={t("composer.stop_reply")} title={t("composer.stop_reply")} onClick={() => onStop(conversationId)}>
+                <Square />
+              </button>
+            )}
+            {!(replying && empty) && (
+              <button type="button" className="send" aria-label={t("composer.send")} title={t("composer.send")} disabled={blocked || empty} onClick={send}>
+                <ArrowUp />
+              </button>
+            )}
           </div>
         </div>
       </div>

@@ -1,5 +1,5 @@
 // Controls that are too small for a file each.
-import { Check, Copy } from "lucide-react";
+import { Check, Copy, Printer } from "lucide-react";
 import { useEffect, useState } from "react";
 import { language, t } from "./texts.js";
 
@@ -28,6 +28,12 @@ export function CopyButton({ text, className }) {
     </button>
   );
 }
+
+export const PrintButton = () => (
+  <button type="button" className="button quiet" onClick={() => print()}>
+    <Printer /> {t("documents.print")}
+  </button>
+);
 
 export function Time({ at }) {
   const moment = new Date(at.replace(" ", "T"));

@@ -7,19 +7,18 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 from sqlmodel.sql.expression import SelectOfScalar
 
-from backend.accounts.projects import is_member
 from backend.accounts.tables import Person
 from backend.agents.search import AGENTS, index_agent
 from backend.agents.tables import Agent, InstructionsVersion
 from backend.core.credits import Credits, to_credits, to_units
 from backend.core.database import Database, Transaction
-from backend.core.errors import BadInput, Forbidden, NotFound
+from backend.core.errors import BadInput, Forbidden
 from backend.core.paging import Page, Window, page_by_id
 from backend.core.strings import Name, Text, cleaned
 from backend.llm.keys import access_key
 from backend.llm.models import model_names
 from backend.loop.tools import Signature
-from backend.sharing.access import access_item, add_item, find_item, open_to_person
+from backend.sharing.access import access_item, add_item, find_item, open_to_person, require_member
 from backend.sharing.grants import move_item, replace_grants
 from backend.sharing.tables import ALL_AGENTS, Item, ItemKind, Level
 
@@ -98,7 +97,7 @@ async def create_agent(db: Transaction, person: Person, fields: NewAgent, toolbo
     await replace_grants(db, item, {ALL_AGENTS: Level.EDIT} | members)
     agent = Agent(id=item.id, item=item, default_model_id="")
     db.add(agent)
-    await _apply(db, person, agent, fields, toolbox)
+    await apply_change(db, person, agent, fields, toolbox)
     return agent
 
 
@@ -108,14 +107,13 @@ async def change_agent(db: Transaction, person: Person, agent_id: str, change: A
     if "project_id" in change.model_fields_set and (change.project_id or None) != agent.item.project_id:
         if agent.item.owner_id != person.id:
             raise Forbidden("owners_only")
-        if change.project_id and not await is_member(db, person.id, change.project_id):
-            raise NotFound("project_not_found")
+        await require_member(db, person.id, change.project_id)
         await move_item(db, agent.item, change.project_id or None)
-    await _apply(db, person, agent, change, toolbox)
+    await apply_change(db, person, agent, change, toolbox)
     return agent
 
 
-async def _apply(db: Transaction, person: Person, agent: Agent, change: AgentChange, toolbox: Toolbox) -> None:
+async def apply_change(db: Transaction, person: Person, agent: Agent, change: AgentChange, toolbox: Toolbox) -> None:
     await _set_models(db, agent, change)
     if change.instructions is not None and change.instructions != agent.instructions:
         db.add(InstructionsVersion(agent_id=agent.id, author_id=person.id, instructions=change.instructions))

@@ -13,7 +13,7 @@ from backend.core.database import Database
 from backend.core.strings import shorten
 from backend.llm.keys import USABLE_KEYS
 from backend.llm.tables import Model, ModelKey
-from backend.sharing.access import NOT_TRASHED, may_edit, open_to_agent, open_to_person
+from backend.sharing.access import may_edit, open_to_agent, visible_to
 from backend.sharing.reach import Reach, reach_of
 from backend.sharing.tables import Item, ItemKind
 
@@ -25,6 +25,11 @@ SHOWN_ITEMS = 50
 class Named:
     id: str
     name: str  # empty for a key that is someone else's
+
+
+@dataclass(frozen=True)
+class Reached(Named):
+    kind: ItemKind
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Overview:
     slots: list[KeySlot] = field(default_factory=list[KeySlot])
     versions: list[Version] = field(default_factory=list[Version])  # newest first
     reach: Reach = field(default_factory=Reach)
-    documents: list[Named] = field(default_factory=list[Named])  # open to both the agent and the viewer
+    reached: list[Reached] = field(default_factory=list[Reached])  # open to both the agent and the viewer
 
 
 @dataclass(frozen=True)
@@ -75,15 +80,15 @@ async def providers_in_use(db: Database) -> list[str]:
 async def read_overview(db: Database, person: Person, agent_id: str) -> Overview:
     agent = await access_agent(db, person, agent_id)
     editable = await may_edit(db, person, agent.item)
-    documents = select(Item.id, Item.name).where(
-        Item.kind == ItemKind.DOCUMENT, NOT_TRASHED, open_to_agent(agent.item), open_to_person(person.id)
+    items = select(Item.id, Item.name, Item.kind).where(
+        Item.kind != ItemKind.AGENT, Item.root_id == Item.id, visible_to(person), open_to_agent(agent.item)
     )
     return Overview(
         editable,
         await _slots(db, person, agent),
         await _versions(db, agent) if editable else [],
         await reach_of(db, agent.item),
-        [Named(*row) for row in await db.exec(documents.order_by(Item.id).limit(SHOWN_ITEMS))],
+        [Reached(*row) for row in await db.run(items.order_by(col(Item.id).desc()).limit(SHOWN_ITEMS))],
     )
 
 

@@ -1,15 +1,19 @@
 """Agents, and the 「權限」 list of any item."""
 
+from dataclasses import dataclass
+
 from fastapi import APIRouter
 
 from backend.agents import agents
 from backend.agents.agents import AgentChange, AgentView, NewAgent, view_agent
 from backend.api.dependencies import Caller, Paging, Reading, Writing
+from backend.api.files import Uploaded, form_of
 from backend.core.paging import Page
 from backend.llm.models import model_names
 from backend.sharing import grants, trash
 from backend.sharing.grants import GrantList
 from backend.sharing.tables import ItemKind
+from backend.toolbox.agent_data import add_data
 from backend.toolbox.catalogue import TOOLBOX
 
 router = APIRouter(tags=["agents"])
@@ -38,6 +42,21 @@ async def change_agent(person: Caller, agent_id: str, change: AgentChange, db: W
 @router.delete("/agents/{agent_id}", status_code=204)
 async def trash_agent(person: Caller, agent_id: str, db: Writing) -> None:
     await trash.trash_item(db, person, agent_id, ItemKind.AGENT)
+
+
+@dataclass(frozen=True)
+class Added:
+    id: str
+    kind: ItemKind
+    title: str
+
+
+@router.post("/agents/{agent_id}/data", status_code=201, openapi_extra=form_of())
+async def add_data_to_agent(person: Caller, agent_id: str, upload: Uploaded) -> Page[Added]:
+    """Makes a table or a page of the file, opens it to the agent, and ticks the tools that read it."""
+    return Page(
+        [Added(each.id, each.kind, each.name) for each in await add_data(person, agent_id, upload.source)], None
+    )
 
 
 @router.get("/permissions/{item_id}")

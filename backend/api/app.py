@@ -16,6 +16,7 @@ from backend.api import (
     monitoring,
     push,
     sessions,
+    tables,
     usage,
 )
 from backend.api.body_limit import BodyLimit, BodyTooLarge
@@ -28,7 +29,8 @@ log = logging.getLogger(__name__)
 PREFIX = "/api/v1"
 
 ROUTERS: list[APIRouter] = [
-    each.router for each in (sessions, accounts, models, agents, attachments, conversations, documents, push, usage)
+    each.router
+    for each in (sessions, accounts, models, agents, attachments, conversations, documents, tables, push, usage)
 ]
 
 

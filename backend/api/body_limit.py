@@ -4,8 +4,8 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from backend.conversations.attachments import MAX_MEGABYTES
 from backend.core.errors import TooLarge
+from backend.formats.source import MAX_MEGABYTES
 
 JSON_MEGABYTES = 32  # the longest document, with every character escaped
 FORM_OVERHEAD = 2**16
@@ -27,7 +27,7 @@ class BodyLimit:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        is_upload = scope["path"].endswith("/attachments")
+        is_upload = scope["path"].endswith(("/attachments", "/import", "/data"))
         key, megabytes = ("file_too_large", MAX_MEGABYTES) if is_upload else ("request_too_large", JSON_MEGABYTES)
         announced, received = int(Headers(scope=scope).get("content-length", 0)), 0
 

@@ -73,6 +73,18 @@ async def list_messages(person: Caller, conversation_id: str, window: Paging, db
     return await messages.list_messages(db, person, conversation_id, window)
 
 
+@router.post("/conversations/{conversation_id}/messages/{message_id}/edit", status_code=201)
+async def edit_message(person: Caller, conversation_id: str, message_id: str, draft: Draft, db: Writing) -> MessageView:
+    """In a chat. Returns the new message, which replaces this one and all after it."""
+    message = await actions.edit_message(db, person, conversation_id, message_id, draft)
+    return (await messages.view_messages(db, [message]))[0]
+
+
+@router.post("/conversations/{conversation_id}/messages/{message_id}/regenerate", status_code=204)
+async def regenerate(person: Caller, conversation_id: str, message_id: str, db: Writing) -> None:
+    await actions.regenerate(db, person, conversation_id, message_id)
+
+
 @router.post("/conversations/{conversation_id}/start-now", status_code=204)
 async def start_now(person: Caller, conversation_id: str, db: Writing) -> None:
     await actions.start_now(db, person, conversation_id)

@@ -1,6 +1,6 @@
 """What the person does to a chat, under their lock."""
 
-from sqlmodel import col, func, select
+from sqlmodel import col, func, select, update
 
 from backend.chat_mode.tables import Turn
 from backend.conversations.access import announce
@@ -8,6 +8,7 @@ from backend.conversations.cards import end_card
 from backend.conversations.tables import Card, CardStatus, Conversation, Message, Role
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction
+from backend.core.errors import Conflict
 from backend.core.events import Part
 from backend.core.jobs import JobKind
 
@@ -33,6 +34,20 @@ async def stop(db: Transaction, conversation: Conversation) -> None:
             await end_turn(db, conversation, turn)
         else:
             await jobs.flag_stopped(db, [turn.id])
+            announce(db, conversation, Part.STATUS)
+
+
+async def rewind(db: Transaction, conversation: Conversation, message: Message) -> None:
+    """Set aside a message and all after it. An approved card stays, since what it did cannot be taken back."""
+    if turn := await open_turn(db, conversation.id):
+        if not await _end_waiting(db, conversation, turn):
+            raise Conflict("still_replying")
+        turn.ended_at = clock.now()
+    approved = select(Card.id).where(Card.conversation_id == conversation.id, Card.status == CardStatus.APPROVED)
+    later = col(Message.conversation_id) == conversation.id, col(Message.number) >= message.number
+    await db.exec(
+        update(Message).where(*later, func.coalesce(Message.card_id, "").not_in(approved)).values(replaced=True)
+    )
 
 
 async def open_turn(db: Database, conversation_id: str) -> Turn | None:

@@ -1,13 +1,16 @@
 """The job of one turn. While the turn waits on a card, the same job is that card's timer."""
 
-import asyncio
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import asdict, replace
 from functools import partial
+
+from sqlmodel import col, select
 
 from backend.accounts.tables import Person
 from backend.agents.agents import may_use
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
+from backend.chat_mode.draft import Draft, steps_of, written
 from backend.chat_mode.events import end_turn, later_message
 from backend.chat_mode.history import history, read_attached
 from backend.chat_mode.tables import Turn
@@ -23,76 +26,76 @@ from backend.core.prompts import prompt
 from backend.core.texts import Language, text
 from backend.credits.ledger import has_credits
 from backend.credits.tables import Purpose
-from backend.loop.assignment import Assignment, Failed, NeedsCard
+from backend.llm.failures import Cause, ModelFailure
+from backend.loop.assignment import Assignment, Failed, NeedsCard, Outcome
 from backend.loop.loop import work_on
-from backend.loop.transcript import Round, open_transcript
+from backend.loop.transcript import open_transcript, reopen_transcript
 from backend.toolbox.catalogue import tools_of
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
 EMPTY = "Your reply was empty. Answer the person now."
-DRAFT_SECONDS = 0.05
-
-
-@dataclass
-class _Draft:
-    """Publishes the growing reply, less often as it gets longer, since each event carries all of it."""
-
-    conversation_id: str
-    rounds: list[Round]
-    streaming: str = ""
-    resumes: bool = False  # in a round that raised a card, whose text is a message already
-    timer: asyncio.TimerHandle | None = None
-
-    def show(self, streaming: str) -> None:
-        self.streaming = streaming
-        if not self.timer:
-            self.timer = asyncio.get_running_loop().call_later(
-                DRAFT_SECONDS * (1 + len(streaming) / 4000), self._publish
-            )
-
-    async def keep(self, latest: Round) -> None:
-        if not self.resumes:
-            self.rounds.append(latest)
-        self.streaming, self.resumes = "", False
-
-    def _publish(self) -> None:
-        self.timer = None
-        events.publish(events.Drafted(self.conversation_id, _written(self.rounds) + self.streaming))
+LEAST_ROOM = 500
 
 
 async def reply(lease: jobs.Lease) -> None:
     async with transaction() as db:
         conversation = await lock_conversation_of(db, Turn, lease)
-        person, draft = await db.get_one(Person, conversation.person_id), _Draft(conversation.id, [])
-        if not (assignment := await _open(db, lease, person, conversation, draft)):
+        person, turn = await db.get_one(Person, conversation.person_id), await db.get_one(Turn, lease.subject_id)
+        if not (assignment := await _open(db, lease, person, conversation, turn)):
             return
-    try:
-        outcome, transcript = await work_on(assignment)
-    finally:
-        if draft.timer:
-            draft.timer.cancel()
+    with closing(Draft(lease, turn)) as draft:
+        outcome, transcript = await work_on(replace(assignment, audience=draft))
     async with transaction() as db:
         conversation = await lock_conversation_of(db, Turn, lease)
         stopped, turn = await jobs.finish(db, lease), await db.get_one(Turn, lease.subject_id)
-        model = assignment.route.model.name
-        if written := _written(transcript.rounds[turn.earlier_rounds :]).strip():
-            add_message(db, conversation, MessageKind.TEXT, written, model=model)
+        if not stopped and await _try_with_less(db, assignment.context, turn, outcome):
+            return
+        model, steps = assignment.route.model.name, steps_of(transcript.rounds)
+        said, new_steps = written(transcript.rounds[turn.earlier_rounds :]).strip(), steps[turn.earlier_steps :]
+        if said or new_steps:
+            add_message(db, conversation, MessageKind.TEXT, said, model=model, steps=list(map(asdict, new_steps)))
         if isinstance(outcome, NeedsCard) and not stopped and not await later_message(db, turn):
+            turn.earlier_steps = len(steps)
             await _raise_card(db, conversation, turn, outcome, model, person.language)
             return
         if not stopped and isinstance(outcome, Failed):
             _post_error(db, conversation, outcome.cause, person.language)
-        elif not stopped and not written and not isinstance(outcome, NeedsCard):
+        elif not stopped and not said and not isinstance(outcome, NeedsCard):
             _post_error(db, conversation, Conflict("model_silent", model=model), person.language)
         await end_turn(db, conversation, turn)
 
 
+async def _try_with_less(db: Transaction, place: Workplace, turn: Turn, outcome: Outcome) -> bool:
+    """Only its refusal tells how much a model can take. The turn goes on with half the history, and its rounds."""
+    failure = outcome.cause if isinstance(outcome, Failed) else None
+    if not isinstance(failure, ModelFailure) or failure.cause is not Cause.TOO_LONG or turn.room == 0:
+        return False
+    if not (spare := (await history(db, turn)).spare):
+        return False
+    half = min(spare, turn.room or spare) // 2
+    turn.room = half if half >= LEAST_ROOM else 0
+    await reopen_transcript(db, turn.id, _system(place.agent, place.person), (await history(db, turn)).messages)
+    await jobs.schedule(db, jobs.JobKind.REPLY, turn.id)
+    return True
+
+
+def _system(agent: Agent, person: Person) -> str:
+    return prompt("chat_mode", "chat", agent=agent, language=person.language)
+
+
+async def _known_room(db: Transaction, turn: Turn) -> int | None:
+    """A little more than the same model took last time, so that one very long message does not narrow it for good."""
+    before = select(Turn).where(Turn.conversation_id == turn.conversation_id, col(Turn.ended_at).is_not(None))
+    last = (await db.exec(before.order_by(col(Turn.ended_at).desc()).limit(1))).first()
+    return last.room + last.room // 10 if last and last.room and last.model_id == turn.model_id else None
+
+
 async def _open(
-    db: Transaction, lease: jobs.Lease, person: Person, conversation: Conversation, draft: _Draft
+    db: Transaction, lease: jobs.Lease, person: Person, conversation: Conversation, turn: Turn
 ) -> Assignment[Workplace] | None:
     """None if the turn ends without asking the model."""
     await jobs.fence(db, lease)
-    turn, agent = await db.get_one(Turn, lease.subject_id), await db.get_one(Agent, conversation.agent_id)
+    agent = await db.get_one(Agent, conversation.agent_id)
     route = await route_for(
         db, agent, turn.model_id or conversation.model_id, turn.thinking if turn.model_id else conversation.thinking
     )
@@ -113,9 +116,8 @@ async def _open(
         return None
     if not turn.model_id:
         turn.model_id, turn.thinking = route.model.id, route.thinking
-        system = prompt("chat_mode", "chat", agent=agent, language=person.language)
-        await open_transcript(db, turn.id, system, await history(db, turn))
-    draft.resumes = turn.card_id is not None
+        turn.room = await _known_room(db, turn)
+        await open_transcript(db, turn.id, _system(agent, person), (await history(db, turn)).messages)
     return Assignment(
         lease=lease,
         route=route,
@@ -127,8 +129,7 @@ async def _open(
         if_empty=EMPTY,
         answer=await answer_on(db, turn.card_id),
         earlier_rounds=turn.earlier_rounds,
-        between_rounds=draft.keep,
-        on_text=draft.show,
+        edition=0 if turn.room is None else turn.room + 1,
     )
 
 
@@ -145,10 +146,3 @@ async def _raise_card(
 
 def _post_error(db: Transaction, conversation: Conversation, cause: Refusal, language: Language) -> None:
     add_message(db, conversation, MessageKind.ERROR, cause.message(language))
-
-
-def _written(rounds: list[Round]) -> str:
-    """A reply that was cut off goes straight on in the next."""
-    return "".join(
-        each.reply.text + ("" if each.reply.cut_off else "\n\n") for each in rounds if each.reply.text.strip()
-    )

@@ -21,3 +21,5 @@ class Turn(SQLModel, table=True):
     thinking: Thinking = choice(Thinking, default=Thinking.FAST)
     card_id: str | None = None  # its latest
     earlier_rounds: int = 0
+    earlier_steps: int | None = None  # that a message before its last card shows
+    room: int | None = None  # characters of history, once its model has refused more

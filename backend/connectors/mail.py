@@ -1,10 +1,15 @@
 """Sending mail over SMTP."""
 
+import asyncio
+import mimetypes
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
+from email.encoders import encode_base64
 from email.header import Header
+from email.mime.base import MIMEBase
+from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from email.utils import formataddr, formatdate, make_msgid, parseaddr
 
@@ -20,6 +25,10 @@ from backend.core.strings import clean, one_line
 
 TIMEOUT_SECONDS = 60
 ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/^_`{|}~=-]{1,64}@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*")
+_OFFICE = {  # Python knows these only from 3.14
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 
 class NotSent(Conflict):
@@ -38,6 +47,7 @@ class Mail:
     subject: str
     body: str
     reply_to: str | None = None
+    files: Sequence[tuple[str, bytes]] = ()
 
 
 async def mail_server(db: Database) -> MailServer:
@@ -74,9 +84,10 @@ async def connection(server: MailServer) -> AsyncIterator[aiosmtplib.SMTP]:
 
 async def send_mail(server: MailServer, mail: Mail) -> list[str]:
     """Return the recipients that the server refused. Any error but `NotSent` leaves the outcome unknown."""
+    message = await asyncio.to_thread(_compose, server, mail)
     async with connection(server) as client:
         try:
-            refused, _ = await client.sendmail(parseaddr(server.sender)[1], mail.to, _compose(server, mail))
+            refused, _ = await client.sendmail(parseaddr(server.sender)[1], mail.to, message)
         except (aiosmtplib.SMTPRecipientsRefused, aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPDataError) as error:
             raise NotSent("mail_refused", detail=_said(error)) from None
     return list(refused)
@@ -84,6 +95,8 @@ async def send_mail(server: MailServer, mail: Mail) -> list[str]:
 
 def _compose(server: MailServer, mail: Mail) -> bytes:
     message = MIMEText(mail.body, "plain", "utf-8")
+    if mail.files:
+        message = MIMEMultipart(_subparts=[message, *(_attached(*each) for each in mail.files)])
     # Always encoded, so that text which looks like a header, or like an encoded word, arrives as that text.
     message["Subject"] = Header(mail.subject, "utf-8", header_name="Subject").encode()
     message["From"], message["To"] = formataddr(parseaddr(server.sender)), ",\n ".join(mail.to)
@@ -94,6 +107,15 @@ def _compose(server: MailServer, mail: Mail) -> bytes:
     if mail.reply_to and ADDRESS.fullmatch(mail.reply_to):
         message["Reply-To"] = mail.reply_to
     return message.as_bytes()
+
+
+def _attached(name: str, content: bytes) -> MIMEBase:
+    kind = _OFFICE.get(name.rpartition(".")[2].lower()) or mimetypes.guess_type(name)[0] or ""
+    part = MIMEBase(*(kind if kind.startswith(("application/", "image/")) else "application/octet-stream").split("/"))
+    part.set_payload(content)
+    encode_base64(part)
+    part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
+    return part
 
 
 def _said(error: Exception) -> str:

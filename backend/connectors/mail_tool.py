@@ -1,14 +1,20 @@
 """「寄送 Email」."""
 
+import asyncio
+from dataclasses import replace
 from typing import Annotated
 
+import aiosmtplib
 from pydantic import AfterValidator, Field, StringConstraints
 
 from backend.connectors.mail import ADDRESS, Mail, MailServer, NotSent, mail_server, send_mail
+from backend.connectors.mail_files import freeze_files
 from backend.conversations.workplace import Workplace
-from backend.core.database import Database
+from backend.core.database import Database, reading
+from backend.core.files import file_path
+from backend.core.texts import Language
 from backend.llm.rounds import Json
-from backend.loop.tools import Action, Arguments, ToolError
+from backend.loop.tools import Action, Approved, Arguments, ToolError
 
 
 def _one_address(address: str) -> str:
@@ -25,19 +31,52 @@ class SendEmail(Arguments):
         str, StringConstraints(max_length=500, pattern=r"\S"), AfterValidator(lambda line: " ".join(line.split()))
     ]
     body: Annotated[str, StringConstraints(max_length=100_000)] = Field(description="Plain text, not Markdown or HTML.")
+    attachments: list[str] = Field(
+        [], max_length=20, description="Ids of documents (sent as DOCX), tables (as XLSX) and attached files."
+    )
+    separately: bool = Field(False, description="Each recipient gets a copy of their own and sees no other address.")
 
 
-async def _prepare(db: Database, _place: Workplace, _email: SendEmail) -> MailServer:
+async def _freeze(place: Workplace, email: SendEmail) -> Json:
+    async with reading() as db:
+        await mail_server(db)
+    return {"files": await freeze_files(place, email.attachments)}
+
+
+async def _prepare(db: Database, _place: Workplace, _email: Approved[SendEmail]) -> MailServer:
     return await mail_server(db)
 
 
-async def _send(place: Workplace, email: SendEmail, server: MailServer) -> Json:
-    to = list(dict.fromkeys(email.to))
+async def _send(place: Workplace, approved: Approved[SendEmail], server: MailServer) -> Json:
+    email, language = approved.arguments, place.person.language
+    to = list({each.lower(): each for each in email.to}.values())
+    files = [
+        (each["name"], await asyncio.to_thread(file_path(each["id"]).read_bytes))
+        for each in approved.frozen.get("files", [])
+    ]
+    mail = Mail(to, email.subject, email.body, place.person.email, files)
+    if email.separately:
+        return {"results": await _send_to_each(server, mail, language)}
     try:
-        refused = await send_mail(server, Mail(to, email.subject, email.body, place.person.email))
+        refused = await send_mail(server, mail)
     except NotSent as refusal:
-        raise ToolError(refusal.message(place.person.language)) from None
+        raise ToolError(refusal.message(language)) from None
     return {"sent_to": [each for each in to if each not in refused]} | ({"refused": refused} if refused else {})
 
 
-SEND_EMAIL = Action(name="send_email", arguments=SendEmail, prepare=_prepare, act=_send)
+async def _send_to_each(server: MailServer, mail: Mail, language: Language) -> dict[str, str]:
+    results: dict[str, str] = {}
+    for address in mail.to:
+        try:
+            await send_mail(server, replace(mail, to=[address]))
+            results[address] = "sent"
+        except NotSent as refusal:
+            results[address] = f"not sent: {refusal.message(language)}"
+            if refusal.key == "mail_server_failed":  # each of the others would wait for it as long
+                return dict.fromkeys(mail.to, results[address]) | results
+        except (aiosmtplib.SMTPException, OSError):
+            results[address] = "unknown: the connection broke while it was being sent. Do not send it again."
+    return results
+
+
+SEND_EMAIL = Action(name="send_email", arguments=SendEmail, freeze=_freeze, prepare=_prepare, act=_send)

@@ -1,50 +1,76 @@
-"""Text files that a person attaches. Each is kept as it came, and again as clean UTF-8."""
+"""Files of a conversation. Each is kept as it came, with the text and the pictures that a model is shown of it."""
 
 import asyncio
-from collections.abc import Sequence
-from pathlib import PureWindowsPath
+from collections.abc import Iterable, Sequence
 
-import charset_normalizer
 from sqlmodel import col, select
 
 from backend.accounts.tables import Person
 from backend.conversations.tables import Attachment, AttachmentUse, Conversation, Message
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction, transaction, upsert
-from backend.core.errors import BadInput, NotFound, TooLarge
-from backend.core.files import file_path, write_files
-from backend.core.strings import clean, one_line
+from backend.core.errors import BadInput, NotFound
+from backend.core.files import file_path, picture_name, write_files
+from backend.core.prompts import prompt, to_json
+from backend.core.texts import Language
+from backend.formats.apart import apart, scratch
+from backend.formats.content import read_content
+from backend.formats.prose import Content
+from backend.formats.source import Source
 
-MAX_MEGABYTES = 50
-MAX_BYTES = MAX_MEGABYTES * 2**20
 BEGINNING = 500
 UNSENT_SECONDS = 30 * 86400  # how long a draft keeps its attachments
-_ENCODINGS = ["utf_8", "utf_16", "cp950", "gb18030", "cp1252"]
 
 
-async def add_attachment(person: Person, name: str, content: bytes) -> Attachment:
-    if len(content) > MAX_BYTES:
-        raise TooLarge("file_too_large", megabytes=MAX_MEGABYTES)
-    name = one_line(PureWindowsPath(clean(name)).name, 200) or "file"
-    attachment = await asyncio.to_thread(_store, person, name, content)
+async def add_attachment(person: Person, source: Source) -> Attachment:
+    async with scratch() as folder:
+        content = await apart(read_content, source, folder)
+    return await keep_file(person, source, content)
+
+
+async def keep_file(person: Person, source: Source, content: Content, conversation_id: str = "") -> Attachment:
+    attachment = await asyncio.to_thread(_store, person, source, content)
     async with transaction() as db:
         db.add(attachment)
-        await jobs.schedule(db, jobs.JobKind.DROP_ATTACHMENT, attachment.id, clock.after(UNSENT_SECONDS))
+        if conversation_id:
+            db.add(AttachmentUse(conversation_id=conversation_id, attachment_id=attachment.id))
+        else:
+            await jobs.schedule(db, jobs.JobKind.DROP_ATTACHMENT, attachment.id, clock.after(UNSENT_SECONDS))
     return attachment
 
 
-def _store(person: Person, name: str, content: bytes) -> Attachment:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
-    if decoded is None or content.startswith(b"%PDF-"):
-        raise BadInput("not_a_text_file", name=name)
-    text = clean(str(decoded).replace("\r\n", "\n").replace("\r", "\n"))
-    if not text.strip():
-        raise BadInput("file_empty", name=name)
+def _store(person: Person, source: Source, content: Content) -> Attachment:
+    notes = [each.message(Language.ENGLISH) for each in content.notes]
+    text = prompt("conversations", "unread", notes=notes, pictures=len(content.pictures))
+    text = f"{text}\n\n{content.text}" if text else content.text
+    original = source.path.read_bytes()
     attachment = Attachment(
-        owner_id=person.id, name=name, size=len(content), characters=len(text), beginning=text[:BEGINNING]
+        owner_id=person.id,
+        name=source.name,
+        size=len(original),
+        characters=len(text),
+        beginning=text[:BEGINNING],
+        pictures=[f"{to_json(source.name)} {label}".strip() for label in content.pictures],
+        warning=" ".join(each.message(person.language) for each in content.notes) or None,
     )
-    write_files({attachment.id: content, f"{attachment.id}.txt": text.encode()})
+    write_files(dict(zip(_files_of(attachment), [original, text.encode(), *content.pictures.values()], strict=True)))
     return attachment
+
+
+def _files_of(attachment: Attachment) -> list[str]:
+    return [attachment.id, f"{attachment.id}.txt", *(name for _, name in pictures_of([attachment]))]
+
+
+def pictures_of(attachments: Iterable[Attachment]) -> list[tuple[str, str]]:
+    return [
+        (label, picture_name(each.id, number))
+        for each in attachments
+        for number, label in enumerate(each.pictures or [])
+    ]
+
+
+def source_of(attachment: Attachment) -> Source:
+    return Source(attachment.name, file_path(attachment.id))
 
 
 async def read_attachment(attachment_id: str, offset: int, limit: int) -> str:
@@ -92,11 +118,11 @@ async def drop_if_unused(lease: jobs.Lease) -> None:
         attachment = await db.get(Attachment, lease.subject_id, with_for_update=True)
         if attachment and not await _is_used(db, attachment.id):
             await db.delete(attachment)
-            db.after_commit(_remove_files, attachment.id)
+            db.after_commit(_remove_files, *_files_of(attachment))
 
 
-def _remove_files(attachment_id: str) -> None:
-    for name in (attachment_id, f"{attachment_id}.txt"):
+def _remove_files(*names: str) -> None:
+    for name in names:
         file_path(name).unlink(missing_ok=True)
 
 

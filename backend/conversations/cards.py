@@ -35,10 +35,12 @@ class CardView:
     note: str
     goal_dropped: bool
     written_since: bool
+    frozen: dict[str, Any]
 
 
 def view_card(card: Card) -> CardView:
-    return CardView(card.id, card.tool, card.arguments, card.status, card.note, card.goal_dropped, card.written_since)
+    warnings = card.goal_dropped, card.written_since
+    return CardView(card.id, card.tool, card.arguments, card.status, card.note, *warnings, card.frozen or {})
 
 
 def add_card(db: Transaction, conversation: Conversation, work_id: str, call: NeedsCard) -> Card:
@@ -48,6 +50,7 @@ def add_card(db: Transaction, conversation: Conversation, work_id: str, call: Ne
         call_id=call.call_id,
         tool=call.tool,
         arguments=call.arguments,
+        frozen=call.frozen,
         expires_at=clock.after(settings().approval_seconds),
     )
     db.add(card)
@@ -64,4 +67,6 @@ async def end_card(db: Transaction, conversation: Conversation, card_id: str, st
 
 async def answer_on(db: Database, card_id: str | None) -> Answer | None:
     card = await db.get(Card, card_id) if card_id else None
-    return card and Answer(card.call_id, card.status is CardStatus.APPROVED, card.note, card.maybe_done)
+    if not card:
+        return None
+    return Answer(card.call_id, card.status is CardStatus.APPROVED, card.note, card.maybe_done, card.frozen or {})

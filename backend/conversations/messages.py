@@ -12,16 +12,16 @@ from backend.accounts.tables import Person
 from backend.conversations.access import access_conversation, announce
 from backend.conversations.attachments import attachments_of, use_attachments
 from backend.conversations.cards import CardView, view_card
-from backend.conversations.tables import Card, Conversation, Message, MessageKind, Role
+from backend.conversations.tables import Attachment, Card, Conversation, Message, MessageKind, Role
 from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput
-from backend.core.events import Part
+from backend.core.events import Part, ToolStep
 from backend.core.paging import Page, Window
 from backend.core.strings import Text
 
 MAX_CHARACTERS = 100_000
 MAX_ATTACHMENTS = 20
-_SHOWN_AS_STORED = ("id", "number", "at", "role", "kind", "text", "model", "set_aside")
+_SHOWN_AS_STORED = ("id", "number", "at", "role", "kind", "text", "model", "set_aside", "replaced")
 
 
 class Draft(BaseModel):
@@ -33,6 +33,7 @@ class Draft(BaseModel):
 class AttachmentView:
     id: str
     name: str
+    warning: str | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class MessageView:
     attachments: list[AttachmentView]
     approval: CardView | None
     set_aside: bool
+    steps: list[ToolStep]
+    replaced: bool
+
+
+def view_attachment(attachment: Attachment) -> AttachmentView:
+    return AttachmentView(attachment.id, attachment.name, attachment.warning)
 
 
 def check_draft(draft: Draft) -> None:
@@ -104,7 +111,7 @@ async def list_messages(db: Database, person: Person, conversation_id: str, wind
         raise BadInput("bad_cursor")
     last = min(int(cursor) + window.limit, conversation.message_count)
     views = await view_messages(db, await messages_between(db, conversation.id, int(cursor) + 1, last))
-    return Page(views, str(last) if last < conversation.message_count else None)
+    return Page([each for each in views if not each.replaced], str(last) if last < conversation.message_count else None)
 
 
 async def view_messages(db: Database, messages: Sequence[Message]) -> list[MessageView]:
@@ -112,7 +119,8 @@ async def view_messages(db: Database, messages: Sequence[Message]) -> list[Messa
     return [
         MessageView(
             **{name: getattr(message, name) for name in _SHOWN_AS_STORED},
-            attachments=[AttachmentView(each, attachments[each].name) for each in message.attachment_ids],
+            attachments=[view_attachment(attachments[each]) for each in message.attachment_ids],
+            steps=[ToolStep(**each) for each in message.steps or []],  # pyright: ignore[reportArgumentType]
             approval=view_card(card) if (card := cards.get(message.card_id)) else None,
         )
         for message in messages

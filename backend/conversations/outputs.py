@@ -25,9 +25,13 @@ def add_text_output(db: Transaction, conversation: Conversation, title: str, tex
 
 
 async def add_item_output(db: Transaction, conversation: Conversation, item: Item, title: str | None = None) -> None:
+    await add_output(db, conversation, OutputKind(item.kind), item.id, title or item.name)
+
+
+async def add_output(db: Transaction, conversation: Conversation, kind: OutputKind, item_id: str, title: str) -> None:
     """An item is listed once, however often it is changed or recorded."""
-    row = {"conversation_id": conversation.id, "kind": OutputKind(item.kind), "item_id": item.id}
-    await db.run(upsert(Output).values(id=new_id("out"), title=title or item.name, **row).on_conflict_do_nothing())
+    row = {"conversation_id": conversation.id, "kind": kind, "item_id": item_id, "title": title}
+    await db.run(upsert(Output).values(id=new_id("out"), **row).on_conflict_do_nothing())
     announce(db, conversation, Part.SIDEBAR)
 
 
@@ -38,7 +42,7 @@ class RecordOutput(Arguments):
     text: Annotated[str, StringConstraints(max_length=MAX_CHARACTERS)] | None = Field(
         None, description="The complete text, in Markdown."
     )
-    item_id: str | None = Field(None, description="The id of an existing item, such as a document.")
+    item_id: str | None = Field(None, description="The id of an existing item, such as a document or a table.")
 
 
 async def _record_output(db: Transaction, place: Workplace, output: RecordOutput) -> Json:

@@ -3,7 +3,7 @@ from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
-from sqlmodel import Index, SQLModel, UniqueConstraint
+from sqlmodel import Field, Index, SQLModel, UniqueConstraint
 
 from backend.core.columns import choice, creation_time, identifier, json_value, reference
 from backend.llm.rounds import Thinking
@@ -68,6 +68,8 @@ class Message(SQLModel, table=True):
     card_id: str | None = None
     set_aside: bool = False  # a stop came before the agent had read it
     idempotency_key: str | None = None
+    steps: list[dict[str, str]] | None = json_value(default=None)  # a chat reply's calls, as `ToolStep`s
+    replaced: bool = Field(default=False, sa_column_kwargs={"server_default": sa.false()})  # by an edit or a new reply
 
 
 class Attachment(SQLModel, table=True):
@@ -77,6 +79,8 @@ class Attachment(SQLModel, table=True):
     size: int
     characters: int
     beginning: str
+    pictures: list[str] | None = json_value(default=None)  # a label for each
+    warning: str | None = None  # what of it cannot be read, in its owner's language
 
 
 class AttachmentUse(SQLModel, table=True):
@@ -87,6 +91,8 @@ class AttachmentUse(SQLModel, table=True):
 class OutputKind(StrEnum):
     TEXT = "text"
     DOCUMENT = "document"
+    TABLE = "table"
+    RECORD = "record"
 
 
 class Output(SQLModel, table=True):
@@ -115,6 +121,7 @@ class Card(SQLModel, table=True):
     call_id: str
     tool: str
     arguments: dict[str, Any] = json_value()
+    frozen: dict[str, Any] | None = json_value(default=None)  # what else it shows, such as an email's files
     status: CardStatus = choice(CardStatus, default=CardStatus.PENDING)
     note: str = ""  # given with a rejection
     maybe_done: bool = False  # approved before a backup was made, so it may have run since

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from backend.accounts.tables import Person
 from backend.agents.tables import Agent
-from backend.conversations.tables import Conversation, Mode
+from backend.conversations.attachments import attachment_in
+from backend.conversations.tables import Attachment, Conversation, Mode
 from backend.core.database import Database
 from backend.credits.ledger import Payer
 from backend.credits.tables import Purpose
 from backend.llm.rounds import Json
-from backend.sharing.access import NOT_TRASHED, Occasion, find_item, open_to_agent_at_work, open_to_person
-from backend.sharing.tables import Item, Level
+from backend.loop.tools import ToolError
+from backend.sharing.access import NOT_TRASHED, Condition, Occasion, find_item, open_to_agent_at_work, open_to_person
+from backend.sharing.tables import Author, Item, ItemKind, Level
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,34 @@ class Workplace:
     # An excerpt, by id and offset, of a text that this work was given.
     read_input: Callable[[Database, str, int], Awaitable[Json | None]]
 
-    async def reach(self, db: Database, item_id: str, level: Level = Level.VIEW) -> Item | None:
+    def reachable(self, level: Level = Level.VIEW) -> Condition:
         """In a task, what is open to the agent. In a chat, what is open to both the agent and the person."""
         occasion = Occasion(self.person.id, self.conversation.id, self.conversation.agent_id)
-        conditions = [NOT_TRASHED, open_to_agent_at_work(self.agent.item, occasion, level)]
-        if self.conversation.mode is Mode.CHAT:
-            conditions.append(open_to_person(self.person.id, level))
-        return await find_item(db, item_id, *conditions)
+        condition = NOT_TRASHED & open_to_agent_at_work(self.agent.item, occasion, level)
+        return condition & open_to_person(self.person.id, level) if self.conversation.mode is Mode.CHAT else condition
+
+    async def reach(self, db: Database, item_id: str, level: Level = Level.VIEW) -> Item | None:
+        """By its id or its address."""
+        return await find_item(db, item_id.strip().rpartition("/")[2], self.reachable(level))
+
+    async def require(self, db: Database, kind: ItemKind, item_id: str, level: Level = Level.VIEW) -> Item:
+        if (item := await self.reach(db, item_id, level)) and item.kind is kind:
+            return item
+        raise ToolError(
+            f"No {kind} with this id is shared with you to {level}. If you need it, say that it must be shared."
+        )
+
+    async def attachment(self, db: Database, attachment_id: str) -> Attachment | None:
+        """One that this work was given."""
+        attachment = await attachment_in(db, self.conversation.id, attachment_id)
+        return attachment if attachment and await self.read_input(db, attachment_id, 0) else None
+
+    def mark_as_made_here(self, item: Item) -> None:
+        item.made_in_conversation_id, item.made_for_agent_id = self.conversation.id, self.conversation.agent_id
+
+    @property
+    def author(self) -> Author:
+        return Author(self.person.name, self.agent.item.name)
 
 
 def payer_for(conversation: Conversation, agent: Agent, purpose: Purpose) -> Payer:

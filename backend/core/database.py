@@ -71,10 +71,15 @@ def reading() -> Database:
     return Database(_reader(), expire_on_commit=False, autoflush=False)
 
 
+def scanning() -> Database:
+    """As `reading`, for statements that may take long. On SQLite they leave the event loop."""
+    return Database(_scanner(), expire_on_commit=False, autoflush=False)
+
+
 @asynccontextmanager
 async def snapshot() -> AsyncIterator[Database]:
     """Reads everything as it was at one moment, while others go on writing."""
-    async with reading() if embedded() else Database(writer()) as db:
+    async with scanning() if embedded() else Database(writer()) as db:
         if embedded():
             await db.run(sa.text("BEGIN"))
         else:
@@ -110,6 +115,11 @@ def _reader() -> AsyncEngine:
     return _sqlite(4, "query_only=ON") if embedded() else writer().execution_options(isolation_level="AUTOCOMMIT")
 
 
+@cache
+def _scanner() -> AsyncEngine:
+    return _sqlite(4, "query_only=ON", in_thread=True) if embedded() else _reader()
+
+
 def _postgresql(connections: int, address: sa.URL) -> AsyncEngine:
     # A process that is frozen inside a transaction must not keep its locks from the others.
     idle_milliseconds = round(max(settings().lease_seconds / 2, 2) * 1000)
@@ -135,10 +145,10 @@ def _postgresql(connections: int, address: sa.URL) -> AsyncEngine:
     return engine
 
 
-def _sqlite(connections: int, *pragmas: str) -> AsyncEngine:
+def _sqlite(connections: int, *pragmas: str, in_thread: bool = False) -> AsyncEngine:
     return create_async_engine(
         sa.URL.create("sqlite+aiosqlite", database=str(sqlite_path())),
-        async_creator=lambda: embedded_file.connect(sqlite_path(), *pragmas),
+        async_creator=lambda: embedded_file.connect(sqlite_path(), *pragmas, in_thread=in_thread),
         pool_size=connections,
         max_overflow=0,
         pool_reset_on_return=None,
@@ -151,7 +161,7 @@ def sqlite_path() -> Path:
 
 
 async def disconnect() -> None:
-    for engine in (_reader, _urgent_writer, writer):
+    for engine in (_scanner, _reader, _urgent_writer, writer):
         if engine.cache_info().currsize:
             await engine().dispose()
             engine.cache_clear()

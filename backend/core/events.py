@@ -35,11 +35,22 @@ class Changed:
 
 
 @dataclass(frozen=True)
+class ToolStep:
+    """One call of a chat reply, as the person sees it."""
+
+    tool: str
+    status: Literal["running", "done", "failed"]
+    subject: str = ""  # what it was about, or why it failed
+    path: str = ""  # the page of what it made or changed
+
+
+@dataclass(frozen=True)
 class Drafted:
     """A reply as far as it has streamed. It is stored only when it is whole."""
 
     conversation_id: str
     text: str
+    steps: tuple[ToolStep, ...] = ()
     type: Literal["drafted"] = "drafted"
 
 

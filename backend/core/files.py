@@ -23,3 +23,7 @@ def write_files(contents: dict[str, bytes]) -> None:
         for name in contents:
             file_path(name).unlink(missing_ok=True)
         raise outage_of(error) or error from None
+
+
+def picture_name(file_id: str, number: int) -> str:
+    return f"{file_id}.{number}.jpg"

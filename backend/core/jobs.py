@@ -26,6 +26,7 @@ class JobKind(StrEnum):
     RESET_MAIL = "reset_mail"
     PURGE = "purge"
     DROP_ATTACHMENT = "drop_attachment"
+    DROP_SHEET = "drop_sheet"
 
 
 class Job(SQLModel, table=True):

@@ -9,6 +9,7 @@ import aiosqlite
 
 # A transaction that reads and then writes would otherwise fail at once if another process wrote in between.
 BEGIN = "BEGIN IMMEDIATE"
+_SLOW = (BEGIN, "DROP TABLE")
 LOCK_SECONDS = 30
 
 
@@ -21,7 +22,7 @@ class _Connection(aiosqlite.Connection):
     _in_thread = 0  # stays up after a cancelled wait, so that nothing overtakes what is still running there
 
     async def _execute(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        waits = fn in (self._conn.commit, self._conn.close) or args[:1] == (BEGIN,)
+        waits = fn in (self._conn.commit, self._conn.close) or str(args[0] if args else "").lstrip().startswith(_SLOW)
         if not waits and not self._in_thread:
             return fn(*args, **kwargs)
         self._in_thread += 1
@@ -34,11 +35,11 @@ class _Connection(aiosqlite.Connection):
         return result
 
 
-async def connect(path: Path, *pragmas: str) -> aiosqlite.Connection:
+async def connect(path: Path, *pragmas: str, in_thread: bool = False) -> aiosqlite.Connection:
     def open_file() -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False)
         for pragma in pragmas:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
-    return await _Connection(open_file, iter_chunk_size=64)
+    return await (aiosqlite.Connection if in_thread else _Connection)(open_file, iter_chunk_size=64)

@@ -34,6 +34,11 @@ def one_line(text: str, limit: int) -> str:
     return shorten(" ".join(text.split(maxsplit=limit)[:limit]), limit)
 
 
+def no_formula(text: str) -> str:
+    """For a cell of a CSV file, which a spreadsheet would otherwise run."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
 cleaned = BeforeValidator(lambda value: clean(value) if isinstance(value, str) else value)
 Text = Annotated[str, cleaned]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), cleaned]

@@ -26,3 +26,13 @@ CATALOGUE: dict[str, dict[Language, str]] = {
 
 def text(key: str, language: Language, /, **values: object) -> str:
     return CATALOGUE[key][language].format(**values)
+
+
+class Note:
+    """An entry of the catalogue with its values, for a reader whose language is not yet known."""
+
+    def __init__(self, key: str, /, **values: object) -> None:
+        self.key, self.values = key, values
+
+    def message(self, language: Language) -> str:
+        return text(self.key, language, **self.values)

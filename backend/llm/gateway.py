@@ -4,13 +4,14 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import aclosing, suppress
 from functools import lru_cache
 from typing import Any
 
 import orjson
 
+from backend.core.background import cancel
 from backend.core.errors import BadInput
 from backend.core.secrets import unseal
 from backend.core.settings import settings
@@ -19,7 +20,8 @@ from backend.credits.ledger import Cost
 from backend.llm import library
 from backend.llm.failures import PASSING, Cause, ModelFailure, failure_from
 from backend.llm.mending import sound_reply, with_written_calls
-from backend.llm.prices import cost_of, has_price
+from backend.llm.pictures import as_sent
+from backend.llm.prices import cost_of, has_price, listing_of
 from backend.llm.rounds import Json, Reply, Request, Route, Thinking
 
 log = logging.getLogger(__name__)
@@ -36,10 +38,10 @@ OnText = Callable[[str], None]
 async def ask_patiently(
     route: Route,
     request: Request,
+    on_text: OnText | None = None,
     *,
     deadline: float,
     stopped: Callable[[], Awaitable[bool]],
-    on_text: OnText | None = None,
 ) -> tuple[Reply, Cost]:
     """Ask again after a passing failure, unless that would be after a stop or past `deadline` (monotonic)."""
     attempt = 1
@@ -59,6 +61,32 @@ async def ask_patiently(
         attempt += 1
 
 
+async def ask_until(
+    interruption: Coroutine[Any, Any, None],
+    asking: Callable[[OnText], Coroutine[Any, Any, tuple[Reply, Cost]]],
+    route: Route,
+    request: Request,
+    on_text: OnText,
+) -> tuple[Reply, Cost]:
+    """Hang up when `interruption` returns. The text so far is then the reply, and its cost is an estimate."""
+    so_far = ""
+
+    def hear(text: str) -> None:
+        nonlocal so_far
+        on_text(so_far := text)
+
+    answered, interrupted = tasks = asyncio.create_task(asking(hear)), asyncio.create_task(interruption)
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await cancel(tasks)
+    if not answered.cancelled():
+        return answered.result()
+    interrupted.result()
+    reply = sound_reply({"content": so_far}, "stop", set())
+    return reply, cost_of(await library.loaded(), route, request, reply, None)
+
+
 async def ask(route: Route, request: Request, on_text: OnText | None = None) -> tuple[Reply, Cost]:
     """One attempt. With `on_text` the reply streams, and it is called with the text so far."""
     litellm = await library.loaded()
@@ -66,8 +94,10 @@ async def ask(route: Route, request: Request, on_text: OnText | None = None) -> 
         raise BadInput("price_gone", model=route.model.name)  # a newer LiteLLM no longer lists it
     sealed = route.key.sealed_key if route.key else route.model.sealed_key
     key = sealed and unseal(sealed)
+    sees = route.model.sees_pictures
+    messages = await as_sent(request.messages, sees=_sees(litellm, route.model.litellm_model) if sees is None else sees)
     try:
-        options = _options(litellm, route, request) | {"api_key": key or NO_KEY}
+        options = _options(litellm, route, request) | {"messages": messages, "api_key": key or NO_KEY}
         response = await (_stream(litellm, options, on_text) if on_text else litellm.acompletion(**options))
     except Exception as error:  # LiteLLM's errors share no base class
         raise failure_from(error, route.model.name, key) from None
@@ -86,7 +116,6 @@ def _options(litellm: Any, route: Route, request: Request) -> Json:
     options: Json = {
         "model": model.litellm_model,
         "api_base": model.api_base,
-        "messages": [dict(message) for message in request.messages],  # LiteLLM changes what it is given
         "client": library.client_for(model.provider),
         "max_retries": 0,
         "timeout": settings().task_time_limit_seconds + settings().task_grace_seconds + 1,
@@ -95,6 +124,8 @@ def _options(litellm: Any, route: Route, request: Request) -> Json:
         options["tools"] = list(request.tools)
         if request.last:
             options["tool_choice"] = "none"
+    if model.temperature is not None:
+        options["temperature"] = model.temperature
     if _reasons(litellm, model.litellm_model):
         options["reasoning_effort"] = "high" if route.thinking is Thinking.DEEP else "low"
     if request.tools and "claude" in model.litellm_model and model.provider != "openai":
@@ -105,6 +136,11 @@ def _options(litellm: Any, route: Route, request: Request) -> Json:
 @lru_cache(256)
 def _reasons(litellm: Any, litellm_model: str) -> bool:
     return litellm.supports_reasoning(litellm_model)
+
+
+@lru_cache(256)
+def _sees(litellm: Any, litellm_model: str) -> bool:
+    return bool(listing_of(litellm, litellm_model).get("supports_vision"))
 
 
 async def _stream(litellm: Any, options: Json, on_text: OnText) -> Any:

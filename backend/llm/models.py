@@ -54,6 +54,8 @@ class NewModel(BaseModel):
     api_key: ApiKey | None = None
     input_credits_per_million: Price | None = None
     output_credits_per_million: Price | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    sees_pictures: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,15 @@ class ModelView:
     api_base: str | None  # for super admins only
     input_credits_per_million: float | None
     output_credits_per_million: float | None
+    temperature: float | None
+    sees_pictures: bool | None
 
 
 def view_model(model: Model, viewer: Person) -> ModelView:
     prices = (None if units is None else to_credits(units) for units in (model.input_units, model.output_units))
-    return ModelView(model.id, model.name, model.litellm_model, model.api_base if viewer.admin else None, *prices)
+    address, (reading, writing) = model.api_base if viewer.admin else None, prices
+    traits = model.temperature, model.sees_pictures
+    return ModelView(model.id, model.name, model.litellm_model, address, reading, writing, *traits)
 
 
 async def list_models(db: Database, person: Person, window: Window) -> Page[ModelView]:
@@ -88,6 +94,7 @@ async def draft_model(person: Person, fields: NewModel) -> Model:
     if provider.startswith(_KEYLESS_PROVIDERS):
         raise BadInput("keyless_provider", provider=provider)
     model = Model(name=fields.name, litellm_model=litellm_model, sealed_key=seal_key(fields.api_key))
+    model.temperature, model.sees_pictures = fields.temperature, fields.sees_pictures
     if fields.api_base:
         model.api_base = fields.api_base.rstrip("/").removesuffix("/chat/completions")
     prices = fields.input_credits_per_million, fields.output_credits_per_million

@@ -8,15 +8,19 @@ import orjson
 from backend.core.credits import DOLLARS_PER_CREDIT, to_units
 from backend.credits.ledger import Cost
 from backend.llm.mending import token_count
-from backend.llm.rounds import Reply, Request, Route
+from backend.llm.rounds import Json, Reply, Request, Route
 
 MILLION = 10**6
 BYTES_PER_TOKEN = 4
 
 
+def listing_of(litellm: Any, litellm_model: str) -> Json:
+    """LiteLLM's own functions ask an Ollama server about a model that is not listed, or take it to be free."""
+    return litellm.model_cost.get(litellm_model) or litellm.model_cost.get(litellm_model.partition("/")[2]) or {}
+
+
 def has_price(litellm: Any, litellm_model: str) -> bool:
-    """Only a listed model counts: LiteLLM asks an Ollama server about others, or takes them to be free."""
-    listed = litellm.model_cost.get(litellm_model) or litellm.model_cost.get(litellm_model.partition("/")[2]) or {}
+    listed = listing_of(litellm, litellm_model)
     same_provider = listed.get("litellm_provider") == litellm_model.partition("/")[0]
     return same_provider and "input_cost_per_token" in listed and "output_cost_per_token" in listed
 

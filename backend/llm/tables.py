@@ -16,6 +16,9 @@ class Model(SQLModel, table=True):
     input_units: int | None = big_integer(default=None)
     output_units: int | None = big_integer(default=None)
 
+    temperature: float | None = None  # None: the provider's own
+    sees_pictures: bool | None = None  # None: as LiteLLM's list says
+
     @property
     def provider(self) -> str:
         return self.litellm_model.partition("/")[0]

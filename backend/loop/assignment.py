@@ -1,18 +1,17 @@
 """What the loop is given, and what it gives back."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from backend.core.errors import Refusal
 from backend.core.jobs import Lease
 from backend.core.texts import Language
 from backend.credits.ledger import Payer
-from backend.llm.gateway import OnText
 from backend.llm.rounds import Json, Route
 from backend.loop.tools import Action, Tool
-from backend.loop.transcript import Round
+from backend.loop.transcript import Round, Transcript
 
 MAX_ROUNDS = 20
 
@@ -27,6 +26,15 @@ class Answer:
     approved: bool
     note: str = ""
     maybe_done: bool = False
+    frozen: Json = field(default_factory=dict[str, Any])
+
+
+class Audience(Protocol):
+    """Somebody who watches the reply stream, and can break it off."""
+
+    def hear_text(self, so_far: str) -> None: ...
+    def hear_step(self, transcript: Transcript) -> None: ...
+    async def until_stopped(self) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +53,8 @@ class Assignment(Generic[C]):
     earlier_rounds: int = 0  # before the last card: they do not count
     locks_person: bool = False  # its tools change what the scheduling rules read
     between_rounds: Callable[[Round], Awaitable[None]] | None = None  # may be called again after a crash
-    on_text: OnText | None = None
+    edition: int = 0  # of the transcript's opening, which is rewritten only when the model cannot take it
+    audience: Audience | None = None
 
 
 class Ending(Enum):
@@ -68,6 +77,7 @@ class NeedsCard:
     tool: str
     arguments: Json
     rounds: int
+    frozen: Json
 
 
 @dataclass(frozen=True)

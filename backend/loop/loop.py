@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from backend.accounts.people import lock_person
@@ -14,10 +15,10 @@ from backend.core.errors import Conflict, Refusal
 from backend.core.outages import Outage
 from backend.core.settings import settings
 from backend.credits.ledger import charge
-from backend.llm.gateway import ask_patiently
+from backend.llm.gateway import ask_patiently, ask_until
 from backend.llm.rounds import Call, Json, Request
-from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Finished, NeedsCard, Outcome
-from backend.loop.tools import Action, Tool, ToolError
+from backend.loop.assignment import MAX_ROUNDS, Answer, Assignment, Ending, Failed, Finished, NeedsCard, Outcome
+from backend.loop.tools import Action, Approved, Tool, ToolError
 from backend.loop.transcript import Round, StepKind, Transcript, read_transcript, setup_of, stored
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,8 @@ LAST_ROUND = "This is your last round and you cannot call tools in it. Write wha
 async def work_on(assignment: Assignment[Any]) -> tuple[Outcome, Transcript]:
     definitions = [tool.definition for tool in assignment.tools]
     async with reading() as db:
-        transcript = await read_transcript(db, assignment.lease.subject_id, setup_of(assignment.route, definitions))
+        setup = setup_of(assignment.route, definitions, assignment.edition)
+        transcript = await read_transcript(db, assignment.lease.subject_id, setup)
         stopped = await jobs.is_stopped(db, assignment.lease)
     try:
         return await _Loop(assignment, definitions, transcript, stopped).run(), transcript
@@ -50,6 +52,7 @@ class _Loop:
         self.deadline = time.monotonic() + settings().task_time_limit_seconds
 
     async def run(self) -> Outcome:
+        self._show_progress()
         while True:
             latest = self.transcript.rounds[-1] if self.transcript.rounds else None
             if outcome := (latest and await self._see_through(latest)) or self._halt():
@@ -70,9 +73,13 @@ class _Loop:
 
     async def _ask(self, *, last: bool) -> None:
         request = Request(self.transcript.messages, self.definitions, last)
+        route, audience = self.work.route, self.work.audience
+        asking = partial(ask_patiently, route, request, deadline=self.deadline, stopped=self._is_stopped)
         async with self._within_grace():
-            reply, cost = await ask_patiently(
-                self.work.route, request, deadline=self.deadline, stopped=self._is_stopped, on_text=self.work.on_text
+            reply, cost = await (
+                ask_until(audience.until_stopped(), asking, route, request, audience.hear_text)
+                if audience
+                else asking()
             )
         async with self._step() as db:
             body = {"reply": stored(reply), "setup": self.transcript.setup, "last": last}
@@ -118,27 +125,49 @@ class _Loop:
         if not (tool := self.tools.get(call.name)):
             raise ToolError(f"You have no tool named {call.name}. Your tools are: {', '.join(self.tools)}.")
         arguments = tool.read(call)
-        if isinstance(tool, Action):
-            return await self._run_action(tool, call, arguments)
-        async with self._step(lock=self.work.locks_person) as db:
-            result = await tool.run(db, self.work.context, arguments)
-            await self.transcript.write(db, StepKind.RESULT, {"call_id": call.id, "result": result})
+        if tool.freeze:
+            if not (answer := self._approval_of(call)):
+                return await self._card_for(tool.freeze, call, arguments)
+            arguments = Approved(arguments, answer.frozen)
+        await (self._run_action if isinstance(tool, Action) else self._run_tool)(tool, call, arguments)  # pyright: ignore
         return None
 
-    async def _run_action(self, action: Action[Any], call: Call, arguments: Any) -> NeedsCard | None:
-        answer = self.work.answer if self.work.answer and self.work.answer.call_id == call.id else None
-        if answer and answer.maybe_done:
+    def _approval_of(self, call: Call) -> Answer | None:
+        if not (answer := self.work.answer) or answer.call_id != call.id:
+            return None
+        if answer.maybe_done:
             raise ToolError(OUTCOME_UNKNOWN)
-        if answer and not answer.approved:
+        if not answer.approved:
             raise ToolError(f"{REJECTED} Their note: {answer.note}" if answer.note else REJECTED)
+        return answer
+
+    async def _card_for(self, freeze: Callable[[Any, Any], Awaitable[Json]], call: Call, arguments: Any) -> NeedsCard:
+        self.stopped = await self._is_stopped()
+        self._refuse_if_ended()
+        async with self._within_grace():
+            frozen = await freeze(self.work.context, arguments)
+        shown = arguments.model_dump(mode="json", exclude_unset=True)
+        return NeedsCard(call.id, call.name, shown, len(self.transcript.rounds), frozen)
+
+    def _refuse_if_ended(self) -> None:
+        if self._halt():
+            raise ToolError("The work has ended, so this action was not done.")
+
+    async def _run_tool(self, tool: Tool[Any], call: Call, arguments: Any) -> None:
+        if tool.prepare:
+            async with self._within_grace():
+                arguments = await tool.prepare(self.work.context, arguments)
+        async with self._step(lock=self.work.locks_person) as db:
+            if tool.freeze:
+                self._refuse_if_ended()
+            result = await tool.run(db, self.work.context, arguments)
+            await self.transcript.write(db, StepKind.RESULT, {"call_id": call.id, "result": result})
+
+    async def _run_action(self, action: Action[Any], call: Call, arguments: Any) -> None:
         async with transaction() as db:
             self.stopped = await jobs.fence(db, self.work.lease)
-            if self._halt():
-                raise ToolError("The work has ended, so this action was not done.")
+            self._refuse_if_ended()
             prepared = await action.prepare(db, self.work.context, arguments)
-            if not answer:
-                shown = arguments.model_dump(mode="json", exclude_unset=True)
-                return NeedsCard(call.id, action.name, shown, len(self.transcript.rounds))
             await self.transcript.write(db, StepKind.BEGUN, {"call_id": call.id})
         try:
             async with self._within_grace():
@@ -149,7 +178,6 @@ class _Loop:
             log.exception("The action %s failed in %s", call.name, self.transcript.id)
             raise ToolError(OUTCOME_UNKNOWN) from None
         await self._store_result(call, result)
-        return None
 
     def _explain(self, call: Call, error: Exception) -> str:
         if isinstance(error, ToolError):
@@ -174,6 +202,11 @@ class _Loop:
                 await lock_person(db, self.work.payer.person_id)
             self.stopped = await jobs.fence(db, self.work.lease, step=True)
             yield db
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        if self.work.audience:
+            self.work.audience.hear_step(self.transcript)
 
     async def _is_stopped(self) -> bool:
         async with reading() as db:

@@ -6,7 +6,7 @@ import types
 import typing
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -19,6 +19,7 @@ from backend.llm.rounds import Call, Json
 
 SHOWN_AT_ONCE = 20_000
 
+A = TypeVar("A")
 C = TypeVar("C", contravariant=True)  # noqa: PLC0105
 
 
@@ -62,6 +63,9 @@ class Signature:
     name: str
     arguments: type[Arguments]
     admin_only: bool = False
+    # A tool that has this needs a card, and is then given an `Approved` for its arguments. Before the card is raised,
+    # it refuses what would fail, and fixes whatever else the card shows and the call goes by.
+    freeze: Callable[[Any, Any], Awaitable[Json]] | None = None
 
     @cached_property
     def definition(self) -> Json:
@@ -80,21 +84,34 @@ class Signature:
             raise ToolError(f"Nothing was done. Call again with these mended: {'; '.join(faults)}") from None
 
 
+@dataclass(frozen=True)
+class Approved(Generic[A]):
+    arguments: A
+    frozen: Json  # what `freeze` returned when the card was raised
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tool(Signature, Generic[C]):
     """Acts on our own data, in the transaction that stores its result, and so exactly once."""
 
     run: Callable[[Transaction, C, Any], Awaitable[Json]]
+    # Does the slow part first, outside that transaction and perhaps twice. `run` gets its result, not the arguments.
+    prepare: Callable[[C, Any], Awaitable[Any]] | None = None
     ends: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Action(Signature, Generic[C]):
-    """Acts on the outside world and cannot be undone, so it needs a card and runs at most once."""
+    """Acts on the outside world and cannot be undone, so it runs at most once."""
 
-    # Refuses what would fail, before a card is raised, and reads all that `act` needs, which has no database.
-    prepare: Callable[[Database, C, Any], Awaitable[Any]]
-    act: Callable[[C, Any, Any], Awaitable[Json]]  # given the arguments, and what `prepare` returned
+    freeze: Callable[[C, Any], Awaitable[Json]] = field()  # pyright: ignore
+    prepare: Callable[[Database, C, Any], Awaitable[Any]]  # reads all that `act` needs, which has no database
+    act: Callable[[C, Any, Any], Awaitable[Json]]  # given an `Approved`, and what `prepare` returned
+
+
+async def as_prepared(_db: Transaction, _context: object, result: Json) -> Json:
+    """The `run` of a tool that only reads, and does it all in `prepare`."""
+    return result
 
 
 class _PlainSchema(GenerateJsonSchema):

@@ -90,16 +90,22 @@ class Transcript:
         self.length += 1
 
 
-def setup_of(route: Route, definitions: list[Json]) -> str:
-    """Signed thinking is valid only for the model, effort and tools that it was made with."""
+def setup_of(route: Route, definitions: list[Json], edition: int) -> str:
+    """Signed thinking is valid only for the model, effort, tools and opening that it was made with."""
     return hashlib.blake2s(
-        orjson.dumps([route.model.litellm_model, route.thinking, definitions]), digest_size=4
+        orjson.dumps([route.model.litellm_model, route.thinking, definitions, edition]), digest_size=4
     ).hexdigest()
 
 
 async def open_transcript(db: Transaction, transcript_id: str, system: str, messages: list[Json]) -> None:
     opening = {"messages": [{"role": "system", "content": system}, *messages]}
     await db.run(_APPEND, {"transcript_id": transcript_id, "position": 0, "kind": StepKind.PROMPT, "body": opening})
+
+
+async def reopen_transcript(db: Transaction, transcript_id: str, system: str, messages: list[Json]) -> None:
+    """Give it another opening, and keep its rounds."""
+    await db.exec(delete(Step).where(col(Step.transcript_id) == transcript_id, col(Step.position) == 0))
+    await open_transcript(db, transcript_id, system, messages)
 
 
 async def read_transcript(db: Database, transcript_id: str, setup: str) -> Transcript:

@@ -11,8 +11,14 @@ from alembic.util import CommandError
 
 from backend.core.database import Database, Transaction, embedded, transaction
 from backend.core.errors import Conflict
+from backend.tables.storage import holds_records
 
 _ADVISORY_LOCK = 0xC0_0C
+
+
+def of_the_schema(name: str | None, kind: str, _parents: object) -> bool:
+    """The SQL tables of people's records are data, and no migration's concern."""
+    return kind != "table" or not holds_records(name or "")
 
 
 def alembic_config(connection: sa.Connection) -> Config:

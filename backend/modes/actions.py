@@ -1,6 +1,7 @@
 """What a person does to a conversation. Each function checks access, and hands on to the conversation's mode."""
 
 from pydantic import BaseModel
+from sqlmodel import col, select
 
 from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
@@ -11,7 +12,7 @@ from backend.conversations.access import announce, lock_own_conversation
 from backend.conversations.attachments import attachments_of
 from backend.conversations.cards import CardAnswer, Decision, end_card
 from backend.conversations.messages import Draft, add_own_message, check_draft, sent_before
-from backend.conversations.tables import Card, CardStatus, Conversation, Message, Mode
+from backend.conversations.tables import Card, CardStatus, Conversation, Message, Mode, Role
 from backend.conversations.titles import MAX_LENGTH
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction
@@ -74,6 +75,36 @@ async def send_message(
         return earlier
     await _require_use(db, person, conversation)
     return await _deliver(db, conversation, draft, key)
+
+
+async def edit_message(
+    db: Transaction, person: Person, conversation_id: str, message_id: str, draft: Draft | None = None
+) -> Message:
+    """Send one's own chat message again, in place of it and all after it. With no `draft`, as it was."""
+    conversation = await lock_own_conversation(db, person, conversation_id)
+    message = await db.get(Message, message_id)
+    if not message or message.conversation_id != conversation.id:
+        raise NotFound
+    if conversation.mode is not Mode.CHAT or message.role is not Role.USER:
+        raise Conflict("not_editable")
+    if message.replaced:  # so that a second press does nothing
+        raise Conflict("message_replaced")
+    kept = message.attachment_ids if not draft or draft.attachment_ids is None else draft.attachment_ids
+    check_draft(draft := Draft(text=draft.text if draft else message.text, attachment_ids=kept))
+    await _require_use(db, person, conversation)
+    await chat_mode.rewind(db, conversation, message)
+    return await _deliver(db, conversation, draft, None)
+
+
+async def regenerate(db: Transaction, person: Person, conversation_id: str, reply_id: str) -> Message:
+    """Ask again what a reply answered."""
+    await lock_own_conversation(db, person, conversation_id)
+    reply = await db.get(Message, reply_id)
+    if not reply or reply.conversation_id != conversation_id:
+        raise NotFound
+    asked = select(Message.id).where(Message.conversation_id == conversation_id, Message.role == Role.USER)
+    latest = asked.where(Message.number <= reply.number).order_by(col(Message.number).desc()).limit(1)
+    return await edit_message(db, person, conversation_id, (await db.exec(latest)).one())
 
 
 async def _deliver(db: Transaction, conversation: Conversation, draft: Draft, key: str | None) -> Message:

@@ -16,16 +16,20 @@ from backend.core.database import Database, disconnect, snapshot
 from backend.core.errors import Conflict
 from backend.core.secrets import key_path, site_mark
 from backend.core.settings import settings
+from backend.formats.values import ColumnType
 from backend.migrations import revision_of
+from backend.tables.storage import holds_records
 
 MANIFEST, KEY = "manifest.json", "secret.key"
 _NOT_DATA = ("alembic_version", "worker")
+_TYPES: dict[type, ColumnType] = {str: ColumnType.TEXT, float: ColumnType.NUMBER, bool: ColumnType.BOOLEAN}
 
 
 class Manifest(BaseModel):
     revision: str
     site_mark: str
     rows: dict[str, int]
+    sheets: dict[str, dict[str, ColumnType]] = {}  # the tables of people's records, which no migration makes
 
 
 async def tables_of(db: Database) -> dict[str, sa.Table]:
@@ -56,12 +60,19 @@ async def _write(archive: zipfile.ZipFile) -> None:
     async with snapshot() as db:
         if not (revision := await revision_of(db)):
             raise Conflict("nothing_to_back_up")
-        rows = {name: await _write_table(db, table, archive) for name, table in (await tables_of(db)).items()}
+        tables = await tables_of(db)
+        rows = {name: await _write_table(db, table, archive) for name, table in tables.items()}
+    sheets = {
+        name: {each.name: _TYPES[each.type.python_type] for each in table.c if not each.primary_key}
+        for name, table in tables.items()
+        if holds_records(name)
+    }
     # After the rows, since a file is whole before any row points to it. One that has gone since was unused.
     for file in settings().folder("files").iterdir():
         with suppress(FileNotFoundError):
             archive.write(file, f"files/{file.name}")
-    archive.writestr(MANIFEST, Manifest(revision=revision, site_mark=site_mark(), rows=rows).model_dump_json())
+    manifest = Manifest(revision=revision, site_mark=site_mark(), rows=rows, sheets=sheets)
+    archive.writestr(MANIFEST, manifest.model_dump_json())
     if not settings().secret_key:
         archive.write(key_path(), KEY)
 

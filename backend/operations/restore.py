@@ -21,6 +21,7 @@ from backend.core.secrets import adopt_key, site_mark
 from backend.core.settings import settings
 from backend.migrations import revision_of, upgrade
 from backend.operations.backup import KEY, MANIFEST, Manifest, tables_of
+from backend.tables.storage import create_storage
 
 BATCH = 200
 
@@ -39,6 +40,8 @@ async def restore_from(path: Path) -> None:
 async def _restore(db: Transaction, archive: zipfile.ZipFile, manifest: Manifest) -> None:
     await _clear_unused(db)
     await upgrade(db, manifest.revision)
+    for name, types in manifest.sheets.items():
+        await create_storage(db, name, types)
     tables = await tables_of(db)
     await db.run(sa.delete(tables["site"]))  # a migration makes its row
     for name, table in tables.items():

@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator, Iterable
 from backend.accounts.tables import Person
 from backend.core.database import reading
 from backend.core.settings import settings
+from backend.core.strings import no_formula
 from backend.core.texts import Language, text
 from backend.reports.rounds import Filters, RoundsQuery, RoundView, list_rounds
 
 _COLUMNS = ("time", "person", "purpose", "model", "project", "paid_with", "credits", "input_tokens", "output_tokens")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 async def rounds_as_csv(viewer: Person, filters: Filters) -> AsyncIterator[str]:
@@ -30,19 +30,15 @@ async def rounds_as_csv(viewer: Person, filters: Filters) -> AsyncIterator[str]:
 def _cells(each: RoundView, language: Language) -> list[object]:
     return [
         f"{each.at.astimezone(settings().time_zone):%Y-%m-%d %H:%M:%S}",
-        _as_text(each.person),
+        no_formula(each.person),
         text(f"purpose.{each.purpose}", language),
-        _as_text(each.model),
-        _as_text(each.project or ""),
+        no_formula(each.model),
+        no_formula(each.project or ""),
         text(f"paid_with.{each.paid_with}", language),
         f"{each.credits:.9f}".rstrip("0").rstrip("."),
         each.input_tokens,
         each.output_tokens,
     ]
-
-
-def _as_text(name: str) -> str:
-    return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> str:

@@ -15,7 +15,7 @@ from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Level
 Condition = sa.ColumnElement[bool]
 
 NOT_TRASHED = col(Item.trashed_at).is_(None)
-_PREFIXES = {ItemKind.AGENT: "agt", ItemKind.DOCUMENT: "doc"}
+_PREFIXES = {ItemKind.AGENT: "agt", ItemKind.DOCUMENT: "doc", ItemKind.TABLE: "tbl"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,10 @@ def open_to_agent_at_work(agent: Item, occasion: Occasion, level: Level) -> Cond
     return open_to_agent(agent, level) | made_here | made_for_its_owner
 
 
+def visible_to(person: Person) -> Condition:
+    return NOT_TRASHED & open_to_person(person.id)
+
+
 async def find_item(db: Database, item_id: str, *conditions: Condition) -> Item | None:
     return (await db.exec(select(Item).where(Item.id == item_id, *conditions))).first()
 
@@ -74,14 +78,28 @@ async def access_item(
     return item
 
 
+async def open_item(db: Database, person: Person, item_id: str, kind: ItemKind) -> Item:
+    """For a link that was followed: the refusal tells a closed item from one in the trash."""
+    item = await find_item(db, item_id, open_to_person(person.id))
+    if not item or item.kind is not kind:
+        raise NotFound("item_closed")
+    if item.trashed_at:
+        raise NotFound("item_trashed")
+    return item
+
+
 async def may_edit(db: Database, person: Person, item: Item) -> bool:
     return item.owner_id == person.id or bool(await find_item(db, item.id, open_to_person(person.id, Level.EDIT)))
 
 
+async def require_member(db: Database, person_id: str, project_id: str | None) -> None:
+    if project_id and not await is_member(db, person_id, project_id):
+        raise NotFound("project_not_found")
+
+
 async def add_item(db: Transaction, kind: ItemKind, name: str, owner_id: str, project_id: str | None) -> Item:
     """A new item is open to its owner alone."""
-    if project_id and not await is_member(db, owner_id, project_id):
-        raise NotFound("project_not_found")
+    await require_member(db, owner_id, project_id)
     item_id = new_id(_PREFIXES[kind])
     item = Item(id=item_id, root_id=item_id, kind=kind, name=name, owner_id=owner_id, project_id=project_id or None)
     db.add(item)

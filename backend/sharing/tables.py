@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
@@ -11,11 +12,20 @@ ALL_AGENTS = "all_agents"
 class ItemKind(StrEnum):
     AGENT = "agent"
     DOCUMENT = "document"
+    TABLE = "table"
 
 
 class Level(StrEnum):
     VIEW = "view"
     EDIT = "edit"
+
+
+@dataclass(frozen=True)
+class Author:
+    """Who changed an item, by the names that they had then."""
+
+    person: str
+    agent: str | None = None  # working for that person
 
 
 class Item(SQLModel, table=True):
@@ -26,11 +36,16 @@ class Item(SQLModel, table=True):
     name: str
     owner_id: str = reference("person", index=True)
     project_id: str | None = reference("project", on_delete="SET NULL", default=None)
-    root_id: str = Field(index=True)  # whose grants and trash state it follows: its own, or its top page's
+    parent_id: str | None = Field(default=None, index=True)
+    root_id: str = Field(index=True)  # whose grants it follows: its own, or its top page's
     trashed_at: datetime | None = None
     sealed: bool = False  # an agent with an admin-only tool can have no grant
     made_in_conversation_id: str | None = None
     made_for_agent_id: str | None = None
+
+    @property
+    def path(self) -> str:
+        return f"/{self.kind}s/{self.id}"
 
 
 class Grant(SQLModel, table=True):

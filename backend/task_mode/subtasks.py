@@ -18,6 +18,7 @@ from backend.core.prompts import prompt
 from backend.core.settings import settings
 from backend.core.texts import Language, text
 from backend.credits.tables import Purpose
+from backend.llm.pictures import user_message
 from backend.llm.rounds import Json
 from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Finished, NeedsCard, Outcome
 from backend.loop.loop import work_on
@@ -116,9 +117,8 @@ async def _open(db: Transaction, person: Person, agent: Agent, subtask: Subtask)
         inputs=[{"name": each.name} | each.part for each in inputs if each],
         language=person.language,
     )
-    await open_transcript(
-        db, subtask.id, prompt("task_mode", "subtask", agent=agent), [{"role": "user", "content": brief}]
-    )
+    pictures = [picture for each in inputs if each for picture in each.pictures]
+    await open_transcript(db, subtask.id, prompt("task_mode", "subtask", agent=agent), [user_message(brief, pictures)])
 
 
 async def _goal_of(db: Database, subtask: Subtask) -> Goal | None:

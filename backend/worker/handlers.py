@@ -9,6 +9,7 @@ from backend.conversations.titles import write_title
 from backend.core.jobs import JobKind, Lease
 from backend.modes.purge import purge
 from backend.push.outbox import deliver
+from backend.tables import storage
 from backend.task_mode.coordinator import coordinate
 from backend.task_mode.events import look
 from backend.task_mode.subtasks import do_subtask
@@ -23,4 +24,5 @@ HANDLERS: dict[JobKind, Callable[[Lease], Awaitable[None]]] = {
     JobKind.RESET_MAIL: mail_reset_link,
     JobKind.PURGE: purge,
     JobKind.DROP_ATTACHMENT: drop_if_unused,
+    JobKind.DROP_SHEET: storage.drop_if_unused,
 }

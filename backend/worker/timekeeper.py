@@ -35,7 +35,8 @@ class Timekeeper:
                 except Exception:
                     log.exception("The timekeeper could not read the jobs")
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.alarm.wait(), (self.wakes_at - clock.now()).total_seconds() + 0.001)
+                    async with asyncio.timeout((self.wakes_at - clock.now()).total_seconds() + 0.001):
+                        await self.alarm.wait()
 
     def _hear(self, event: events.Event) -> None:
         if isinstance(event, events.TimerSet):

@@ -116,6 +116,19 @@ def empty_state(icon: str, heading: Any, explanation: Any, *actions: rx.Componen
     )
 
 
+def kind_icon(kind: Any) -> Any:
+    icons = {"agent": "bot", "table": "table", "record": "rows-3"}
+    return rx.match(kind, *((name, rx.icon(icon)) for name, icon in icons.items()), rx.icon("file-text"))
+
+
+def file_links(files: Any) -> rx.Component:
+    def link(file: Any) -> rx.Component:
+        name, href = el.span(file["name"].to(str)), f"/api/v1/attachments/{file['id']}"
+        return el.li(rx.el.elements.a(rx.icon("file-text"), name, href=href, download="", class_name="file"))
+
+    return el.ul(rx.foreach(files, link), class_name="files")
+
+
 def avatar(name: Any) -> rx.Component:
     return el.span(rx.Var(f"[...{name}][0]").to(str), class_name="avatar", aria_hidden=True)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import reflex as rx
 
-from backend.conversations.attachments import MAX_MEGABYTES
 from backend.conversations.messages import MAX_ATTACHMENTS, MAX_CHARACTERS
+from backend.formats.source import MAX_MEGABYTES
 from backend.modes.status import Activity
 from cowork_app.components import widgets
 from cowork_app.components.basics import button, el
@@ -58,6 +58,7 @@ def conversation_composer(shown: Any) -> rx.Component:
             heading=heading,
             limits=_LIMITS,
             on_choose=ConversationState.change,
+            on_stop=ConversationState.stop_reply,
         ),
         class_name="column dock",
     )

@@ -45,7 +45,10 @@ def navigation() -> rx.Component:
         brand(),
         nav_link(rx.icon("square-pen"), t("frame.new_conversation"), href="/chat"),
         nav_link(rx.icon("house"), t("frame.home"), href="/"),
-        nav_link(rx.icon("bot"), t("agents.title"), href="/agents", current=widgets.PATH.startswith("/agents")),
+        *(
+            nav_link(rx.icon(icon), t(f"{name}.title"), href=f"/{name}", current=widgets.PATH.startswith(f"/{name}"))
+            for name, icon in {"agents": "bot", "documents": "file-text", "tables": "table"}.items()
+        ),
         _conversations(),
         person_menu(),
         aria_label=t("frame.navigation"),

@@ -5,7 +5,7 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import avatar, el
+from cowork_app.components.basics import avatar, el, kind_icon
 from cowork_app.components.texts import t
 from cowork_app.state.frame import BellState, FrameState
 from cowork_app.state.session import SessionState
@@ -25,8 +25,7 @@ def _share(share: Any) -> rx.Component:
         el.small(t("bell.shared", name=share.sharer), " · ", widgets.time(at=share.at)),
         class_name="grows",
     )
-    icon = rx.cond(share.kind == "agent", rx.icon("bot"), rx.icon("file-text"))
-    return el.a(icon, words, href=f"/{share.kind}s/{share.item_id}", class_name="nav-link share")
+    return el.a(kind_icon(share.kind), words, href=f"/{share.kind}s/{share.item_id}", class_name="nav-link share")
 
 
 def _invitation(asked: Any) -> rx.Component:

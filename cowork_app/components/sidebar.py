@@ -6,7 +6,7 @@ import reflex as rx
 
 from backend.task_mode.sidebar import SubtaskView
 from cowork_app.components import widgets
-from cowork_app.components.basics import button, el, spinner, status
+from cowork_app.components.basics import button, el, kind_icon, spinner, status
 from cowork_app.components.texts import t, t_of
 from cowork_app.state.conversation import ConversationState
 from cowork_app.state.sidebar import OutputState, SidebarState
@@ -41,14 +41,14 @@ def _progress(group: Any) -> rx.Component:
 
 def _output(output: Any) -> rx.Component:
     content = (
-        rx.icon("file-text"),
+        kind_icon(output.kind),
         el.span(output.title, class_name="grows"),
         el.span(t_of("output", output.kind), class_name="tag"),
     )
     return el.li(
         rx.cond(
             output.item_id,
-            el.a(*content, href=f"/documents/{output.item_id}", class_name="output"),
+            el.a(*content, href=f"/{output.kind}s/{output.item_id}", class_name="output"),
             el.button(*content, on_click=OutputState.open(output.id), class_name="output"),
         )
     )

@@ -17,9 +17,9 @@ def t(key: str, **values: Any) -> StringVar[str]:
     return _LOOK_UP.call(key, values).to(str)
 
 
-def t_of(section: str, name: Any) -> StringVar[str]:
+def t_of(section: str, name: Any, **values: Any) -> StringVar[str]:
     """The entry of a section that a var names, such as a status."""
-    return _LOOK_UP.call(rx.Var.create(f"{section}.") + name).to(str)
+    return _LOOK_UP.call(rx.Var.create(f"{section}.") + name, values).to(str)
 
 
 def provider_name(provider: Any) -> Any:

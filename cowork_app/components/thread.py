@@ -6,22 +6,50 @@ import reflex as rx
 
 from backend.conversations.messages import MessageView
 from cowork_app.components import widgets
-from cowork_app.components.basics import button, el, status
+from cowork_app.components.basics import button, el, file_links, status
 from cowork_app.components.card import card
-from cowork_app.components.texts import t
+from cowork_app.components.texts import t, t_of
+from cowork_app.state.conversation import ConversationState
 from cowork_app.state.messages import DraftState, HistoryState, RecentState
 
 
-def _attachment(file: Any) -> rx.Component:
-    link = rx.el.elements.a(
-        rx.icon("file-text"), el.span(file.name), href=f"/api/v1/attachments/{file.id}", class_name="file"
+def _step(step: Any) -> rx.Component:
+    icon = rx.match(
+        step.status, ("running", el.span(class_name="spinner")), ("failed", rx.icon("circle-alert")), rx.icon("check")
     )
-    return el.li(link)
+    name = t_of("tool", step.tool)
+    subject = rx.cond(
+        step.path,
+        el.a(step.subject, href=step.path, class_name="link clipped"),
+        el.span(step.subject, title=step.subject, class_name="clipped"),
+    )
+    return el.li(icon, el.strong(rx.cond(name, name, step.tool)), subject, data_status=step.status)
+
+
+def _steps(steps: Any) -> rx.Component:
+    return rx.cond(
+        steps.length() > 0, el.ul(rx.foreach(steps, _step), aria_label=t("message.steps"), class_name="steps")
+    )
+
+
+def _resend(message: Any) -> rx.Component:
+    heading = ConversationState.heading
+    possible = heading.own & (heading.mode == "chat") & (heading.activity != "working") & ~message.replaced
+    resend = widgets.resend(
+        message=message, conversation_id=heading.id, agent=ConversationState.agent, on_request=ConversationState.resend
+    )
+    return rx.cond(possible & (message.kind != "approval"), resend)
+
+
+def _warning(file: Any) -> rx.Component:
+    words = t("message.file_warning", name=file.name, warning=file.warning)
+    return rx.cond(file.warning, el.p(words, class_name="file-warning"))
 
 
 def _footer(message: Any) -> rx.Component:
     return el.footer(
         rx.cond(message.text, widgets.copy_button(text=message.text, class_name="button quiet small")),
+        _resend(message),
         rx.cond(message.model, el.span(message.model, class_name="clipped")),
         rx.cond(message.set_aside, el.span(t("message.set_aside"))),
         widgets.time(at=message.at),
@@ -30,9 +58,8 @@ def _footer(message: Any) -> rx.Component:
 
 def _own(message: Any) -> rx.Component:
     return rx.fragment(
-        rx.cond(
-            message.attachments.length() > 0, el.ul(rx.foreach(message.attachments, _attachment), class_name="files")
-        ),
+        rx.cond(message.attachments.length() > 0, file_links(message.attachments)),
+        rx.foreach(message.attachments, _warning),
         rx.cond(message.text, el.p(message.text, class_name="bubble")),
     )
 
@@ -43,6 +70,7 @@ def _agents(message: Any) -> rx.Component:
             (message.kind != "text") & (message.kind != "answer") & (message.kind != "approval"),
             status("message", message.kind),
         ),
+        _steps(message.steps),
         # A fixed text can quote a title or a provider's words, which are not Markdown.
         rx.cond(
             message.model.bool() & (message.kind != "approval"),
@@ -57,11 +85,13 @@ def _agents(message: Any) -> rx.Component:
 def message_row(message: rx.Var[MessageView]) -> rx.Component:
     each: Any = message
     return el.article(
+        widgets.replaced_toggle(),
         rx.cond(each.role == "user", _own(each), _agents(each)),
         _footer(each),
         class_name="message",
         data_role=each.role,
         data_kind=each.kind,
+        data_replaced=each.replaced,
     )
 
 
@@ -79,8 +109,13 @@ def thread() -> rx.Component:
             _rows(HistoryState.messages),
             _rows(RecentState.messages),
             rx.cond(
-                DraftState.text,
-                el.div(widgets.markdown(text=DraftState.text), class_name="message streaming", aria_busy=True),
+                DraftState.text.bool() | DraftState.steps.bool(),
+                el.div(
+                    _steps(DraftState.steps),
+                    widgets.markdown(text=DraftState.text),
+                    class_name="message streaming",
+                    aria_busy=True,
+                ),
             ),
             role="log",
             aria_label=t("message.thread"),

@@ -11,6 +11,10 @@ def _request(key: rx.Var[str], fields: rx.Var[dict[str, Any]]) -> tuple[rx.Var[s
     return key, fields
 
 
+def _text(text: rx.Var[str]) -> tuple[rx.Var[str]]:
+    return (text,)
+
+
 def _widget(file: str, name: str, *props: str, **events: Any) -> Any:
     """Return its `create`. `events` gives each trigger's arguments."""
     annotations = dict.fromkeys(props, rx.Var[Any]) | {event: rx.EventHandler[spec] for event, spec in events.items()}
@@ -40,7 +44,19 @@ markdown = _widget("markdown", "Markdown", "text")
 copy_button = _widget("small", "CopyButton", "text")
 time = _widget("small", "Time", "at")
 countdown = _widget("small", "Countdown", "due_at", "server_time")
-composer = _widget("composer", "Composer", "conversation_id", "agent", "heading", "limits", on_choose=_request)
+print_button = _widget("small", "PrintButton")
+composer = _widget(
+    "composer", "Composer", "conversation_id", "agent", "heading", "limits", on_choose=_request, on_stop=_text
+)
+resend = _widget("resend", "Resend", "message", "conversation_id", "agent", on_request=_request)
+replaced_toggle = _widget("resend", "ReplacedToggle")
+upload_form = _widget("upload", "UploadForm", "path", "opens", "megabytes", on_done=rx.event.no_args_event_spec)
+long_markdown = _widget("long-markdown", "LongMarkdown", "text")
+editor = _widget("editor", "Editor", "page")
+unsaved_offer = _widget("editor", "UnsavedOffer", "page_id")
+grid = _widget(
+    "grid", "Grid", "columns", "rows", "sorted_by", "descending", "editable", on_sort=_text, on_request=_request
+)
 
 # The address changes at once, while the state still holds the page before.
 SLUG: StringVar[str] = rx.Var(

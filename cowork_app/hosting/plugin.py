@@ -10,7 +10,16 @@ import reflex as rx
 from backend.core.texts import CATALOGUE
 
 PACKAGES = ["react-markdown@10.1.0", "remark-gfm@4.0.1", "remark-breaks@4.0.0", "remark-cjk-friendly@2.3.4"]
-_BACKEND_SECTIONS = ("refusal.model_", "refusal.field_", "work.", "paused.", "summary.", "starter.")
+_BACKEND_SECTIONS = (
+    "refusal.model_",
+    "refusal.field_",
+    "work.",
+    "paused.",
+    "summary.",
+    "starter.",
+    "import.",
+    "reading.",
+)
 _BAKED_ADDRESS = "const endpoint = new URL(url_str);"
 _OWN_ADDRESS = """const endpoint = new URL(new URL(url_str).pathname, globalThis.location?.origin ?? url_str);
   if (url_str.startsWith("ws")) endpoint.protocol = endpoint.protocol.replace("http", "ws");

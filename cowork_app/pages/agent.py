@@ -3,6 +3,7 @@ from typing import Any
 import reflex as rx
 
 from backend.agents.agents import AgentView
+from backend.toolbox.catalogue import GROUPS
 from cowork_app.components import widgets
 from cowork_app.components.agent_fields import basics, save_bar
 from cowork_app.components.basics import (
@@ -11,6 +12,7 @@ from cowork_app.components.basics import (
     el,
     empty_state,
     form_dialog,
+    kind_icon,
     link_button,
     listing,
     removal,
@@ -18,6 +20,7 @@ from cowork_app.components.basics import (
     spinner,
 )
 from cowork_app.components.frame import nav_link, plain_page
+from cowork_app.components.items import upload_dialog
 from cowork_app.components.sharing import people_reached, sharing_panel
 from cowork_app.components.texts import t, t_of
 from cowork_app.pages import Page
@@ -66,21 +69,33 @@ def _tool(tool: Any) -> rx.Component:
     )
 
 
+def _group(name: str) -> rx.Component:
+    tools = State.tools.filter(lambda tool: tool.group == name)
+    return rx.cond(tools.length() > 0, el.fieldset(el.legend(t(f"tool_group.{name}")), listing(tools, _tool)))
+
+
+def _reached(item: Any) -> rx.Component:
+    return el.li(el.a(kind_icon(item.kind), described(item.name), href=f"/{item.kind}s/{item.id}"))
+
+
 def _tools(agent: Any, overview: Any) -> rx.Component:
-    ticks = el.fieldset(listing(State.tools, _tool), disabled=~overview.editable)
+    ticks = el.fieldset(*map(_group, GROUPS), disabled=~overview.editable, class_name="form")
     form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
-    documents = listing(
-        overview.documents,
-        lambda page: el.li(el.a(page.name, href=f"/documents/{page.id}")),
-        t("agent.reaches_nothing"),
+    people = people_reached(overview.reach)
+    add = upload_dialog(
+        t("agent.add_data"),
+        t("agent.add_data_hint", people=people),
+        path=f"/agents/{agent.id}/data",
+        on_done=State.load,
     )
     return rx.fragment(
-        section(t("agent.tools"), form, explanation=t("agent.tools_explanation")),
         section(
             t("agent.reaches"),
-            documents,
-            explanation=t("agent.reaches_explanation", people=people_reached(overview.reach)),
+            listing(overview.reached, _reached, t("agent.reaches_nothing")),
+            rx.cond(overview.editable, el.div(add, class_name="actions")),
+            explanation=t("agent.reaches_explanation", people=people),
         ),
+        section(t("agent.tools"), form, explanation=t("agent.tools_explanation")),
     )
 
 

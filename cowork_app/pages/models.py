@@ -8,9 +8,12 @@ from cowork_app.components.basics import (
     el,
     field,
     form_dialog,
+    labelled,
     listing,
+    option,
     removal,
     section,
+    select,
     submit,
 )
 from cowork_app.components.settings import admin_page
@@ -31,6 +34,26 @@ def _prices(input_price: Any = "", output_price: Any = "") -> rx.Component:
     )
 
 
+def _traits(temperature: Any = "", sees: Any = "") -> rx.Component:
+    options = (
+        option(t(f"models.sees_{name}"), value) for name, value in {"listed": "", "yes": "true", "no": "false"}.items()
+    )
+    return el.div(
+        field(
+            t("field.temperature"),
+            "temperature",
+            type="number",
+            min=0,
+            max=2,
+            step="any",
+            default_value=temperature,
+            hint=t("models.temperature_hint"),
+        ),
+        labelled(t("field.sees_pictures"), select(*options, name="sees_pictures", default_value=sees)),
+        class_name="pair",
+    )
+
+
 def _model(model: Any) -> rx.Component:
     prices = model.input_credits_per_million, model.output_credits_per_million
     price = rx.cond(prices[0].is_none(), t("models.list_price"), t("models.price", input=prices[0], output=prices[1]))
@@ -42,6 +65,7 @@ def _model(model: Any) -> rx.Component:
         field(t("field.api_base"), "api_base", default_value=model.api_base, **_PLAIN),
         field(t("field.api_key"), "api_key", type="password", auto_complete="new-password", hint=t("models.keep_key")),
         _prices(*prices),
+        _traits(model.temperature, rx.cond(model.sees_pictures.is_none(), "", model.sees_pictures.to_string())),
         icon="pencil",
         confirm=t("models.test_and_save"),
         extra={"id": model.id},
@@ -96,6 +120,7 @@ def _connect() -> rx.Component:
             field(t("field.name"), "name", hint=t("models.name_hint"), **_PLAIN),
             _prices(),
             el.small(t("models.price_hint")),
+            _traits(),
         ),
         el.div(
             submit(t("models.test_and_save")),

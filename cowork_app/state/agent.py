@@ -11,8 +11,7 @@ from backend.core.errors import NotFound
 from backend.core.secrets import fingerprint
 from backend.core.strings import Text
 from backend.llm.models import model_names
-from backend.loop.tools import Action
-from backend.toolbox.catalogue import TOOLBOX
+from backend.toolbox.catalogue import GROUPS, TOOLBOX
 from cowork_app.state.agents import AgentOptionsState, show_options
 from cowork_app.state.session import Target, action, asker, notify, request, slug_of
 
@@ -25,6 +24,7 @@ class ShownTool:
     ticked: bool
     needs_approval: bool
     admin_only: bool
+    group: str
 
 
 class AgentEdit(Target, AgentChange):
@@ -67,7 +67,8 @@ async def _read(state: AgentState) -> None:
         state.agent, state.overview = agent, await read_overview(db, person, agent.id)
     state.revision = fingerprint(repr((agent, state.overview.slots, (await state.get_state(AgentOptionsState)).models)))
     state.tools = [
-        ShownTool(name, name in agent.tools, isinstance(tool, Action), tool.admin_only)
-        for name, tool in TOOLBOX.items()
+        ShownTool(name, name in agent.tools, tool.freeze is not None, tool.admin_only, group)
+        for group, tools in GROUPS.items()
+        for name, tool in ((each.name, each) for each in tools)
         if not tool.admin_only or name in agent.tools or (person.admin and agent.owner_id == person.id)
     ]

@@ -18,7 +18,7 @@ from backend.modes.actions import ConversationChange
 from backend.modes.status import Activity, ConversationView, read_status
 from backend.task_mode.sidebar import Sidebar, sidebar_of
 from cowork_app.state.frame import tab_of
-from cowork_app.state.messages import DraftState, read_recent, show_messages
+from cowork_app.state.messages import read_recent, show_draft, show_messages
 from cowork_app.state.session import Target, action, asker, notify, request, show, slug_of
 from cowork_app.state.sidebar import OpenOutput, OutputState, show_sidebar
 
@@ -49,6 +49,12 @@ class Addressed(BaseModel):
 class Sending(Addressed, Draft):
     key: Name  # the browser sends a message again until it has a receipt
     choices: ConversationChange | None = None  # a chat goes by what the composer shows
+
+
+class Resending(Addressed):
+    message_id: Text
+    text: Text | None = None  # None: the message is a reply, to be written again
+    choices: ConversationChange
 
 
 class Changing(Addressed, ConversationChange):
@@ -83,7 +89,7 @@ class ConversationState(rx.State):
         await show_sidebar(self, sidebar)
         await show_heading(self, status, own=own)
         if afresh:
-            show(await self.get_state(DraftState), text="")
+            await show_draft(self)
             show(await self.get_state(OutputState), output=OpenOutput())
 
     @request
@@ -92,6 +98,21 @@ class ConversationState(rx.State):
             if fields.choices:
                 await actions.change_conversation(db, asker(), fields.conversation_id, fields.choices)
             await actions.send_message(db, asker(), fields.conversation_id, fields, fields.key)
+
+    @request
+    async def resend(self, fields: Resending) -> None:
+        which = asker(), fields.conversation_id, fields.message_id
+        async with transaction() as db:
+            await actions.change_conversation(db, asker(), fields.conversation_id, fields.choices)
+            if fields.text is None:
+                await actions.regenerate(db, *which)
+            else:
+                await actions.edit_message(db, *which, Draft(text=fields.text))
+
+    @action
+    async def stop_reply(self, conversation_id: Text) -> None:
+        async with transaction() as db:
+            await actions.stop_work(db, asker(), conversation_id)
 
     @action
     async def go_on(self, conversation_id: Text) -> None:
@@ -143,4 +164,4 @@ async def show_heading(state: rx.State, status: ConversationView, *, own: bool) 
     if page.heading != heading or heading.due_at:
         page.heading, page.server_time = heading, clock.now().timestamp()
     if status.activity is not Activity.WORKING:
-        show(await state.get_state(DraftState), text="")
+        await show_draft(state)

@@ -21,8 +21,8 @@ from backend.task_mode.sidebar import sidebar_of
 from cowork_app.state.conversation import ConversationState, Heading, show_heading
 from cowork_app.state.frame import show_account, show_list
 from cowork_app.state.home import show_waiting
-from cowork_app.state.messages import DraftState, read_recent, show_messages
-from cowork_app.state.session import Me, SessionState, forget, show
+from cowork_app.state.messages import read_recent, show_draft, show_messages
+from cowork_app.state.session import Me, SessionState, forget
 from cowork_app.state.sidebar import show_sidebar
 from cowork_app.state.tabs import TABS, Tab
 
@@ -48,8 +48,8 @@ class Live:
                     self._soon(self._push_conversation, conversation_id, {part: None})
                 if part is not Part.SIDEBAR and self._of(person_id):
                     self._soon(self._push_list, person_id, {})
-            case events.Drafted(conversation_id, text) if self._showing(conversation_id):
-                self._soon(self._push_conversation, conversation_id, {events.Drafted: text})
+            case events.Drafted(conversation_id) if self._showing(conversation_id):
+                self._soon(self._push_conversation, conversation_id, {events.Drafted: event})
             case events.AccountChanged(person_id) if self._of(person_id):
                 self._soon(self._push_account, person_id, {})
             case events.Missed():
@@ -107,7 +107,7 @@ class Live:
             if reads_status and not status:
                 page.heading = Heading(conversation_id, missing=True)
             if events.Drafted in changes and page.heading.can_stop:
-                show(await state.get_state(DraftState), text=changes[events.Drafted])
+                await show_draft(state, changes[events.Drafted].text, changes[events.Drafted].steps)
             if sidebar and page.heading.own:
                 await show_sidebar(state, sidebar)
             if recent:

@@ -8,6 +8,7 @@ from backend.conversations.access import access_conversation
 from backend.conversations.messages import MessageView, messages_between, view_messages
 from backend.conversations.tables import CardStatus
 from backend.core.database import Database, reading
+from backend.core.events import ToolStep
 from cowork_app.state.session import action, asker, show, slug_of
 
 RECENT = 20
@@ -16,6 +17,11 @@ EARLIER_PAGE = 50
 
 class DraftState(rx.State):
     text: rx.Field[str] = rx.field("")
+    steps: rx.Field[list[ToolStep]] = rx.field(default_factory=list)
+
+
+async def show_draft(state: rx.State, text: str = "", steps: Sequence[ToolStep] = ()) -> None:
+    show(await state.get_state(DraftState), text=text, steps=list(steps))
 
 
 class RecentState(rx.State):
@@ -52,9 +58,10 @@ async def show_messages(state: rx.State, conversation_id: str, messages: list[Me
         if messages[-1].number < recent.messages[-1].number:  # read before the tab's own load
             return
         if messages[-1].number > recent.messages[-1].number and messages[-1].role != "user":
-            show(await state.get_state(DraftState), text="")
+            await show_draft(state)
         waiting = any(each.approval and each.approval.status == CardStatus.PENDING for each in earlier)
-        if waiting or messages[0].number != recent.messages[0].number:
+        rewound = any(new.replaced and not old.replaced for old, new in zip(recent.messages, messages, strict=False))
+        if waiting or rewound or messages[0].number != recent.messages[0].number:
             async with reading() as db:
                 earlier = await _read(
                     db, conversation_id, (earlier or recent.messages)[0].number, messages[0].number - 1

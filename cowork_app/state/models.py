@@ -28,7 +28,16 @@ class Provider(StrEnum):
     OTHER = "other"
 
 
-class ModelForm(BaseModel):
+class Traits(BaseModel):
+    temperature: Text = ""
+    sees_pictures: Text = ""
+
+    @property
+    def traits(self) -> dict[str, str | None]:
+        return {"temperature": self.temperature or None, "sees_pictures": self.sees_pictures or None}
+
+
+class ModelForm(Traits):
     provider: Provider
     model: Text = ""
     name: Text = ""
@@ -54,10 +63,11 @@ class ModelForm(BaseModel):
                 "input_credits_per_million": self.input_price.strip() or free,
                 "output_credits_per_million": self.output_price.strip() or free,
             }
+            | self.traits
         )
 
 
-class ModelEdit(Target):
+class ModelEdit(Target, Traits):
     name: Text
     litellm_model: Text
     api_base: Text
@@ -70,7 +80,7 @@ class ModelEdit(Target):
             "input_credits_per_million": self.input_price or None,
             "output_credits_per_million": self.output_price or None,
         }
-        return NewModel.model_validate(self.model_dump() | prices)
+        return NewModel.model_validate(self.model_dump() | prices | self.traits)
 
 
 class ModelsState(rx.State):

@@ -28,6 +28,8 @@ def calls(its):
     """For each handler: what a stranger is answered, the page, and the arguments."""
     task, agent, page = f"/chat/{its['task']}", f"/agents/{its['agent']}", f"/documents/{its['document']}"
     in_task = {"conversation_id": its["task"]}
+    table, cells = f"/tables/{its['table']}", {"columns": ["a"], "cells": ["Mine"], "was": ["x"]}
+    design = {"title": "Mine", "new_names": ["b"], "new_types": ["text"]}
     model = {
         "name": "m",
         "litellm_model": "openai/m",
@@ -73,6 +75,27 @@ def calls(its):
         "AgentState.load": event(HARMLESS, agent),
         "AgentState.save": form(REFUSED, id=its["agent"], name="Mine"),
         "DocumentState.load": event(HARMLESS, page),
+        "DocumentState.compare": event(REFUSED, page, number=1),
+        "DocumentState.restore": form(REFUSED, id=its["document"], number=1, version=1),
+        "DocumentState.create": form(REFUSED, title="Mine", parent_id=its["document"]),
+        "LibraryState.load": event(HARMLESS, "/documents"),
+        "LibraryState.search": event(HARMLESS, "/documents", words="SECRET"),
+        "LibraryState.show_more": event(HARMLESS, "/tables"),
+        "TableState.load": event(HARMLESS, table),
+        "TableState.turn": event(HARMLESS, table, forward=True),
+        "TableState.sort": event(HARMLESS, table, column="a"),
+        "TableState.add_filter": event(REFUSED, table, key="k", fields={"column": "a", "op": "empty"}),
+        "TableState.remove_filter": event(HARMLESS, table, place=0),
+        "TableState.add_record": form(REFUSED, id=its["table"], **cells),
+        "TableState.change_record": form(REFUSED, id=its["record"], **cells),
+        "TableState.create": form(HARMLESS, **design),
+        "TableState.redesign": form(REFUSED, id=its["table"], columns=[], names=[], **design),
+        "TableState.undo": form(REFUSED, id=its["table"], change_id="x"),
+        "RecordState.load": event(HARMLESS, f"/records/{its['record']}"),
+        "RecordState.save": form(REFUSED, id=its["record"], **cells),
+        "RecordState.delete": form(REFUSED, id=its["record"]),
+        "ConversationState.resend": form(REFUSED, message_id="x", choices={}, **in_task),
+        "ConversationState.stop_reply": event(REFUSED, **in_task),
         "SharingState.load": event(HARMLESS, page),
         "SharingState.search": event(HARMLESS, page, words=""),
         "SharingState.grant": event(REFUSED, item_id=its["document"], to="all_agents", level="edit"),
@@ -128,7 +151,10 @@ def its(site, team, me, model):
         invitation = re.search(
             r"lnk_\w+", admins.send(f"{PeopleState.get_full_name()}.invite", key="k", fields={"note": "SECRET"})
         )[0]
+    table = me.upload("/tables/import", b"a\nSECRET\n", "SECRET.csv")["id"]
     return {
+        "table": table,
+        "record": me.all(f"/tables/{table}/records")[0]["id"],
         "task": task.id,
         "agent": agent,
         "trashed": trashed,
@@ -158,6 +184,8 @@ def everything_of(me, its):
         f"{task}/messages",
         f"{task}/sidebar",
         f"/permissions/{its['document']}",
+        f"/documents/{its['document']}",
+        f"/tables/{its['table']}/changes",
     ]
     return [me.get(path) for path in paths]
 

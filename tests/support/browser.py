@@ -52,3 +52,14 @@ def open_sidebar(page):
     if not sidebar(page).is_visible():
         button(page, "打開側欄").click()
     return sidebar(page)
+
+
+def payload(name, content):
+    """For a file input."""
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def downloaded(page, link_name):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=link_name, exact=True).click()
+    return download.value.suggested_filename, download.value.path().read_bytes()

@@ -65,7 +65,10 @@ class Person:
         self.put(f"/permissions/{item_id}", grants=[{"to": to, "level": level} for to, level in levels.items()])
 
     def attach(self, content, name="notes.txt"):
-        return self._succeed("POST", "/attachments", files={"file": (name, content)})["id"]
+        return self.upload("/attachments", content, name)["id"]
+
+    def upload(self, path, content, name="file.csv", **fields):
+        return self._succeed("POST", path, files={"file": (name, content)}, data=fields)
 
 
 class Conversation:

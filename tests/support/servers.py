@@ -93,7 +93,7 @@ def redis():
 
 
 class Mailbox:
-    """`options` go to aiosmtpd's controller."""
+    """`options` go to aiosmtpd's controller. It knows no address that begins with `gone`."""
 
     def __init__(self, **options):
         self.messages, self.recipients = [], []
@@ -102,6 +102,12 @@ class Mailbox:
         )
         self.port = self.controller.port
         self.url = f"smtp://127.0.0.1:{self.port}"
+
+    async def handle_RCPT(self, _server, _session, envelope, address, _options):  # noqa: N802
+        if address.startswith("gone"):
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, _server, _session, envelope):  # noqa: N802
         self.recipients.append(envelope.rcpt_tos)

@@ -57,6 +57,33 @@ ROUTES = {
     "POST /conversations/{conversation_id}/stop": (401, 404, None),
     "POST /documents": (401, 404, {"title": "t", "markdown": "m", "parent_id": "{document_id}"}),
     "GET /documents/{document_id}": (401, 404, None),
+    "GET /documents": (401, 200, None),
+    "POST /documents/import": (401, 422, None),
+    "PATCH /documents/{document_id}": (401, 404, {"version": 1}),
+    "GET /documents/{document_id}/versions": (401, 404, None),
+    "POST /documents/{document_id}/restore": (401, 404, {"number": 1, "version": 1}),
+    "GET /documents/{document_id}/export": (401, 404, None),
+    "POST /tables": (
+        401,
+        404,
+        {"title": "t", "columns": [{"name": "a", "type": "text"}], "project_id": "{project_id}"},
+    ),
+    "POST /tables/import": (401, 422, None),
+    "GET /tables": (401, 200, None),
+    "GET /tables/{table_id}": (401, 404, None),
+    "PATCH /tables/{table_id}": (401, 404, {"title": "t"}),
+    "POST /tables/{table_id}/import": (401, 422, None),
+    "POST /tables/{table_id}/query": (401, 404, {"limit": 1}),
+    "GET /tables/{table_id}/export": (401, 404, None),
+    "GET /tables/{table_id}/changes": (401, 404, None),
+    "POST /tables/{table_id}/changes/{change_id}/undo": (401, 404, None),
+    "GET /tables/{table_id}/records": (401, 404, None),
+    "POST /tables/{table_id}/records": (401, 404, {"records": [{"a": 1}]}),
+    "GET /records/{record_id}": (401, 404, None),
+    "PATCH /records/{record_id}": (401, 404, {"values": {"a": 2}}),
+    "POST /agents/{agent_id}/data": (401, 422, None),
+    "POST /conversations/{conversation_id}/messages/{message_id}/edit": (401, 404, {"text": "t"}),
+    "POST /conversations/{conversation_id}/messages/{message_id}/regenerate": (401, 404, None),
     "GET /push-key": (401, 200, None),
     "POST /push-subscriptions": (401, 422, PUSH),
     "GET /usage": (401, 200, None),
@@ -66,6 +93,9 @@ ROUTES = {
     "DELETE /keys/{key_id}": (401, 404, None),
     "DELETE /conversations/{conversation_id}": (401, 404, None),
     "DELETE /agents/{agent_id}": (401, 404, None),
+    "DELETE /records/{record_id}": (401, 404, None),
+    "DELETE /tables/{table_id}": (401, 404, None),
+    "DELETE /documents/{document_id}": (401, 404, None),
     "DELETE /session": (401, 204, None),
 }
 ODD_VALUES = ["nul\x00 and \ud83d, long enough", None, -(10**30), float("nan"), ["\x00"], {"\x00": "\x00"}]
@@ -78,7 +108,12 @@ def ids(team, me, model, settle, mailbox):
     model.subtask("寄").reply(email())
     settle()
     document = me.post("/documents", title="t", markdown="m")["id"]
+    table = me.upload("/tables/import", b"a\n1\n")["id"]
     return {
+        "table_id": table,
+        "record_id": me.all(f"/tables/{table}/records")[0]["id"],
+        "change_id": me.all(f"/tables/{table}/changes")[0]["id"],
+        "message_id": task.messages[0]["id"],
         "user_id": me.id,
         "project_id": me.post("/projects", name="n")["id"],
         "key_id": me.post("/keys", name="n", provider="openai", api_key="k")["id"],

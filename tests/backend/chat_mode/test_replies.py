@@ -53,9 +53,9 @@ def test_history_drops_its_oldest_part_and_begins_with_the_person(team, model, s
         model.take("chat").say("Read.")
         settle()
         chat.send(text)
-    assert [(role, text[0]) for role, text in history(model.take("chat"))] == [
+    assert [(role, text[-1]) for role, text in history(model.take("chat"))] == [
         ("user", "b"),
-        ("assistant", "R"),
+        ("assistant", "."),
         ("user", "c"),
     ]
 
@@ -97,22 +97,24 @@ def test_without_credits_only_an_agent_with_a_key_replies_whatever_its_task_cap(
     assert (chat.written, held(model)) == ([("error", "你的點數已經用完了。")], ["chat"])
 
 
-def test_a_stop_asks_no_more_even_for_a_message_that_was_waiting(team, model, settle):
+def test_a_stop_breaks_the_reply_off_at_once_keeps_its_text_and_charges_it(team, me, model, settle, drafts):
     chat, asked = team.conversation(mode="chat"), model.take("chat")
+    asked.stream("So far.")
+    eventually(lambda: "So far." in drafts)
     chat.send()
     chat.stop()
-    asked.reply(call("current_time"), text="So far.")
+    eventually(lambda: not chat.status["can_stop"])
+    asked.reply(call("current_time"), text=" Too late.")
     settle()
-    assert (held(model), chat.written, chat.status["can_stop"]) == ([], [("text", "So far.")], False)
+    assert (held(model), chat.written) == ([], [("text", "So far.")])
+    assert [each["credits"] > 0 for each in me.all("/usage") if each["purpose"] == "chat"] == [True]
 
 
-def test_a_message_sent_after_a_stop_is_answered_although_the_stopped_round_was_still_out(team, model, settle):
-    chat, asked = team.conversation("1", mode="chat"), model.take("chat")
+def test_a_message_sent_right_after_a_stop_is_answered(team, model):
+    chat, _ = team.conversation("1", mode="chat"), model.take("chat")
     chat.stop()
     chat.send("2")
-    asked.say("One.")
-    settle()
-    assert [history(each) for each in model.held] == [[("user", "1"), ("assistant", "One."), ("user", "2")]]
+    assert history(model.take("chat")) == [("user", "1\n\n2")]
 
 
 def test_a_reply_is_asked_again_after_a_restart(team, model, site, settle):
@@ -141,7 +143,8 @@ def test_a_reply_goes_on_after_its_card_and_repeats_nothing(asking, model, settl
 
 def test_a_message_in_place_of_an_answer_ends_the_card(asking, model, mailbox):
     asking.send("Wait.")
-    assert history(model.take("chat"))[-1] == ("user", "Wait.")
+    role, text = history(model.take("chat"))[-1]
+    assert (role, text.endswith("Wait."), '"approval":"stopped"' in text) == ("user", True, True)
     assert (asking.cards[0]["status"], mailbox.messages) == ("stopped", [])
 
 

@@ -14,14 +14,6 @@ from tests.support.servers import Mailbox
 from tests.support.waiting import eventually
 
 
-class PickyMailbox(Mailbox):
-    async def handle_RCPT(self, _server, _session, envelope, address, _options):  # noqa: N802
-        if address.startswith("gone"):
-            return "550 No such user"
-        envelope.rcpt_tos.append(address)
-        return "250 OK"
-
-
 @pytest.fixture
 def send(team, model, settle):
     """The result of the call, with its card approved, and the number of cards."""
@@ -60,7 +52,7 @@ def test_without_a_mail_server_no_card_is_raised(send):
 
 
 def test_the_model_is_told_who_was_refused(send, configure):
-    with PickyMailbox() as mailbox:
+    with Mailbox() as mailbox:
         configure(smtp_url=mailbox.url, mail_from="小幫手 <cowork@example.com>")
         assert send(to=["a@example.com", "gone@example.com"])[0] == {
             "sent_to": ["a@example.com"],

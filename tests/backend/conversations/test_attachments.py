@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from backend.conversations import attachments
+from backend.api import files
 from backend.conversations.attachments import read_attachment
 from backend.core import jobs
 from backend.core.files import file_path
@@ -39,17 +39,17 @@ def test_a_file_is_read_as_it_was_saved_and_downloaded_as_it_came(site, me, text
 @pytest.mark.parametrize(
     ("content", "code"),
     [
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not_a_text_file"),
-        (b"%PDF-1.7\n1 0 obj", "not_a_text_file"),
-        (archive(), "not_a_text_file"),
-        (gzip.compress(str(list(range(500))).encode(), mtime=0), "not_a_text_file"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "file_broken"),
+        (b"%PDF-1.7\n1 0 obj", "file_broken"),
+        (archive(), "file_broken"),
+        (gzip.compress(str(list(range(500))).encode(), mtime=0), "file_kind_unknown"),
         (b" \r\n", "file_empty"),
         (b"x" * 5001, "file_too_large"),
     ],
     ids=["png", "pdf", "zip", "gzip", "blank", "large"],
 )
 def test_what_cannot_be_read_is_refused_with_the_reason(me, monkeypatch, content, code):
-    monkeypatch.setattr(attachments, "MAX_BYTES", 5000)
+    monkeypatch.setattr(files, "MAX_MEGABYTES", 5000 / 2**20)
     assert me.request("POST", "/attachments", files={"file": ("a.txt", content)}).json()["code"] == code
 
 

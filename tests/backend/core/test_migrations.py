@@ -5,13 +5,15 @@ from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
 from backend.core.errors import Conflict
-from backend.migrations import migrate
+from backend.migrations import migrate, of_the_schema
 
 
 def test_migrating_again_leaves_the_schema_that_the_tables_describe(site):
     async def differences(db):
         return await (await db.connection()).run_sync(
-            lambda connection: compare_metadata(MigrationContext.configure(connection), SQLModel.metadata)
+            lambda connection: compare_metadata(
+                MigrationContext.configure(connection, opts={"include_name": of_the_schema}), SQLModel.metadata
+            )
         )
 
     site.run(migrate())

@@ -29,7 +29,7 @@ def test_both_languages_have_the_same_placeholders():
 
 
 def test_every_text_that_the_source_names_exists_and_is_given_its_values(site):
-    prefixes = dict.fromkeys(family(Refusal), "refusal.") | {"text": ""}
+    prefixes = dict.fromkeys(family(Refusal), "refusal.") | {"text": "", "Note": ""}
     named = [(f"refusal.model_{cause}", {"model"}) for cause in Cause]
     for path in Path(backend.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):

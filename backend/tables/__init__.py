@@ -1,0 +1,1 @@
+"""Tables with typed columns. Each one's records are a real SQL table."""

@@ -1,0 +1,191 @@
+"""A table: one page of its records, and its changes."""
+
+from dataclasses import dataclass
+
+import reflex as rx
+from pydantic import BaseModel, Field
+
+from backend.core.database import reading, transaction
+from backend.core.errors import NotFound
+from backend.core.strings import Text
+from backend.formats.values import ColumnType, Value, as_text
+from backend.sharing.tables import Author
+from backend.tables import catalogue, changes, records
+from backend.tables.access import Table, edit_table, open_table
+from backend.tables.catalogue import ColumnView, NewTable, TableChanges, view_table
+from backend.tables.changes import ChangeView
+from backend.tables.queries import Filter, Query, plan, run_query
+from backend.tables.records import NewRecords, RecordChange
+from cowork_app.state.opened import Opened, opened_from, refused
+from cowork_app.state.session import Target, action, asker, notify, request, show, slug_of
+
+PAGE = 50
+SHOWN_CHANGES = 100
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    number: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class ShownFilter:
+    column: str
+    op: str
+    value: str
+
+
+class Cells(Target):
+    """A form's boxes, and the columns that they stand for."""
+
+    columns: list[Text]
+    cells: list[Text]
+    was: list[Text] = Field(default_factory=list)
+
+    def as_change(self) -> RecordChange:
+        boxes = [each for each in zip(self.columns, self.cells, self.was, strict=False) if each[1] != each[2]]
+        return RecordChange(values={name: now for name, now, _ in boxes}, was={name: was for name, _, was in boxes})
+
+
+class Design(BaseModel):
+    title: Text
+    new_names: list[Text]
+    new_types: list[ColumnType]
+
+    @property
+    def added(self) -> list[dict[str, str]]:
+        pairs = zip(self.new_names, self.new_types, strict=False)
+        return [{"name": name, "type": kind} for name, kind in pairs if name.strip()]
+
+
+class Redesign(Target, Design):
+    columns: list[Text]
+    names: list[Text]
+    remove: list[Text] = Field(default_factory=list)
+
+
+class Undoing(Target):
+    change_id: Text
+
+
+def shown_text(value: Value | int, kind: ColumnType) -> str:
+    return as_text(value).replace("T", " ") if kind is ColumnType.DATE else as_text(value)
+
+
+class TableState(rx.State):
+    opened: rx.Field[Opened] = rx.field(default_factory=Opened)
+    columns: rx.Field[list[ColumnView]] = rx.field(default_factory=list)
+    notes: rx.Field[list[str]] = rx.field(default_factory=list)
+    rows: rx.Field[list[Row]] = rx.field(default_factory=list)
+    matches: rx.Field[int] = rx.field(0)
+    offset: rx.Field[int] = rx.field(0)
+    sorted_by: rx.Field[str] = rx.field("")
+    descending: rx.Field[bool] = rx.field(False)
+    filters: rx.Field[list[ShownFilter]] = rx.field(default_factory=list)
+    changes: rx.Field[list[ChangeView]] = rx.field(default_factory=list)
+
+    @action
+    async def load(self) -> None:
+        if self.opened.id != slug_of(self):
+            show(self, offset=0, sorted_by="", filters=[])
+        await _read(self)
+
+    @action
+    async def turn(self, forward: bool) -> None:
+        self.offset = max(self.offset + (PAGE if forward else -PAGE), 0)
+        await _read(self)
+
+    @action
+    async def sort(self, column: Text) -> None:
+        """Up, then down, then as it was."""
+        again = self.sorted_by == column
+        show(self, sorted_by="" if again and self.descending else column, descending=again, offset=0)
+        await _read(self)
+
+    @request
+    async def add_filter(self, fields: Filter) -> None:
+        filters = [*self.filters, ShownFilter(fields.column, fields.op, "" if "empty" in fields.op else fields.value)]
+        async with reading() as db:
+            plan(await open_table(db, asker(), slug_of(self)), _query(self, filters))  # refuses what does not fit
+        show(self, filters=filters, offset=0)
+        await _read(self)
+
+    @action
+    async def remove_filter(self, place: int) -> None:
+        show(self, filters=[each for at, each in enumerate(self.filters) if at != place], offset=0)
+        await _read(self)
+
+    @request
+    async def add_record(self, fields: Cells) -> None:
+        new = NewRecords(records=[dict(zip(fields.columns, fields.cells, strict=False))])
+        async with transaction() as db:
+            await records.add_records(db, asker(), fields.id, new)
+        show(self, filters=[], sorted_by="", offset=10**9)  # the last page, where it is
+        await _read(self)
+
+    @request
+    async def change_record(self, fields: Cells) -> None:
+        async with transaction() as db:
+            await records.change_record(db, asker(), fields.id, fields.as_change())
+        await _read(self)
+
+    @request
+    async def create(self, fields: Design) -> str:
+        new = NewTable.model_validate({"title": fields.title, "columns": fields.added})
+        new.project_id = asker().current_project_id
+        async with transaction() as db:
+            return (await catalogue.create_table(db, asker(), Author(asker().name), new)).item.path
+
+    @request
+    async def redesign(self, fields: Redesign) -> None:
+        renamed = [{"column": was, "name": now} for was, now in zip(fields.columns, fields.names, strict=False)]
+        change = {"title": fields.title, "add": fields.added, "rename": renamed, "remove": fields.remove}
+        async with transaction() as db:
+            await catalogue.change_table(db, asker(), fields.id, TableChanges.model_validate(change))
+        await _read(self)
+
+    @request
+    async def undo(self, fields: Undoing) -> None:
+        async with transaction() as db:
+            await changes.undo(db, await edit_table(db, asker(), fields.id), Author(asker().name), fields.change_id)
+        await _read(self)
+        await notify(self, "history.undone")
+
+
+def _query(state: TableState, filters: list[ShownFilter]) -> Query:
+    where = [{"column": each.column, "op": each.op, "value": each.value} for each in filters]
+    sort = [{"column": state.sorted_by, "descending": state.descending}] if state.sorted_by else []
+    return Query.model_validate({"where": where, "sort": sort, "limit": PAGE, "offset": state.offset})
+
+
+async def _read(state: TableState) -> None:
+    async with reading() as db:
+        try:
+            table = await open_table(db, asker(), slug_of(state))
+        except NotFound as refusal:
+            show(state, opened=refused(slug_of(state), refusal), columns=[], notes=[], rows=[], changes=[], filters=[])
+            return
+        view, latest = view_table(table), await changes.latest_changes(db, table, SHOWN_CHANGES)
+        same = {each.name for each in view.columns if each in state.columns}  # others were renamed or replaced
+        filters = [each for each in state.filters if each.column in same]
+        show(state, filters=filters, sorted_by=state.sorted_by if state.sorted_by in same else "")
+        show(state, opened=await opened_from(db, table.item), columns=view.columns, notes=view.notes, changes=latest)
+    await _read_page(state, table)
+
+
+async def _read_page(state: TableState, table: Table) -> None:
+    answer = await run_query(table, _query(state, state.filters))
+    if state.offset and not answer.rows:
+        state.offset = max(answer.count - 1, 0) // PAGE * PAGE
+        answer = await run_query(table, _query(state, state.filters))
+    rows = [
+        Row(
+            table.record_id(number),
+            number,
+            [shown_text(v, kind) for v, (_, kind) in zip(row, answer.columns, strict=True)],
+        )
+        for number, row in zip(answer.numbers, answer.rows, strict=True)
+    ]
+    show(state, rows=rows, matches=answer.count)

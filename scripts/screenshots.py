@@ -176,7 +176,7 @@ class Tour:
         page.get_by_label("內容").fill(ADVICE)
         self.shoot("editor")
         button(page, "儲存").click()
-        expect(page.get_by_role("table")).to_be_visible()
+        expect(button(page, "列印")).to_be_visible()
         self.shoot("child-page")
         page.pdf(path=FOLDER / "print.pdf")
         button(page, "版本").click()

@@ -32,7 +32,7 @@ function CellForm({ recordId, column, text, onRequest, onEnd }) {
   return (
     <CloseDialog.Provider value={onEnd}>
       <Form onRequest={onRequest} extra={{ id: recordId, columns: [column.name], was: [was] }} className="cell-form">
-        <textarea ref={box} name="cells[]" autoFocus rows={Math.min(was.split("\n").length, 6)} aria-label={column.name} defaultValue={was} onKeyDown={onKeyDown} onBlur={finish} />
+        <textarea ref={box} name="cells[]" autoFocus cols={1} rows={Math.min(was.split("\n").length, 6)} aria-label={column.name} defaultValue={was} onKeyDown={onKeyDown} onBlur={finish} />
       </Form>
     </CloseDialog.Provider>
   );

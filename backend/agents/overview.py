@@ -13,7 +13,7 @@ from backend.core.database import Database
 from backend.core.strings import shorten
 from backend.llm.keys import USABLE_KEYS
 from backend.llm.tables import Model, ModelKey
-from backend.sharing.access import may_edit, open_to_agent, visible_to
+from backend.sharing.access import made_for, may_edit, open_to_agent, visible_to
 from backend.sharing.reach import Reach, reach_of
 from backend.sharing.tables import Item, ItemKind
 
@@ -30,6 +30,7 @@ class Named:
 @dataclass(frozen=True)
 class Reached(Named):
     kind: ItemKind
+    only_for_me: bool  # the agent made it for the viewer
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,12 @@ async def providers_in_use(db: Database) -> list[str]:
 async def read_overview(db: Database, person: Person, agent_id: str) -> Overview:
     agent = await access_agent(db, person, agent_id)
     editable = await may_edit(db, person, agent.item)
-    items = select(Item.id, Item.name, Item.kind).where(
-        Item.kind != ItemKind.AGENT, Item.root_id == Item.id, visible_to(person), open_to_agent(agent.item)
+    for_all = open_to_agent(agent.item)
+    items = select(Item.id, Item.name, Item.kind, ~for_all).where(
+        Item.kind != ItemKind.AGENT,
+        Item.root_id == Item.id,
+        visible_to(person),
+        for_all | made_for(agent.id, person.id),
     )
     return Overview(
         editable,

@@ -28,6 +28,7 @@ _SUM = r"(?:[小合總总] *[計计]|總和|sub-?total|grand total)[:：]?"
 _SUM_CELL = re.compile(rf"{END} *{_SUM} *{END}", re.IGNORECASE)
 _SUM_LABEL = re.compile(_SUM, re.IGNORECASE)
 _LAST_SUM_LABEL = re.compile(r"(?:totals?|sum|總額|共計)[:：]?", re.IGNORECASE)  # further up it may be a name
+_UNIT = re.compile(r"[-—%元€£¥]?|[A-Z]{0,2}\$|[(\[（]\D{1,12}[)\]）]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 Numbered = tuple[int, Row]
@@ -64,6 +65,7 @@ def read_sheets(source: Source, hints: Hints, folder: Path) -> list[ReadSheet]:
     sheets = [read_grid(source, grid, hints, folder / f"sheet-{number}") for number, grid in enumerate(wanted)]
     if not (sheets := [each for each in sheets if each.columns]):
         raise BadInput("file_empty", name=source.name)
+    sheets.sort(key=lambda each: not each.count)  # a cover sheet is not the one to open
     if others := [each.name for each in grids if each not in wanted]:
         sheets[0].notes.append(
             Note("import.other_sheets" if hints.sheet else "import.hidden_sheets", sheets=", ".join(others))
@@ -90,7 +92,7 @@ class _Reader:
         self.sheet, self.place, self.hints = sheet, place, hints
         self.header: Row = []
         self.columns: list[RawColumn] = []
-        self.left_out: dict[str, list[Numbered]] = {"above": [], "sums": [], "repeated": [], "below": []}
+        self.left_out: dict[str, list[Numbered]] = {"above": [], "units": [], "sums": [], "repeated": [], "below": []}
 
     def read(self, all_rows: Iterator[Row]) -> list[RawColumn]:
         rows = ((number, row) for number, row in enumerate(all_rows, 1) if "".join(row).strip())
@@ -122,16 +124,17 @@ class _Reader:
             raise BadInput("no_such_header_row", name=self.place, row=wanted)
         number, self.header = head[at]
         self.left_out["above"] = head[:at]
-        # Of a header in two rows, the upper one names what the lower one leaves empty.
         upper = head[at - 1][1] if at and head[at - 1][0] == number - 1 and _filled(head[at - 1][1]) > 1 else []
-        names = itertools.zip_longest(self.header, upper[: len(self.header)], fillvalue="")
-        self.columns = [RawColumn(one_line(name.strip() or above, MAX_NAME)) for name, above in names]
+        self.columns = [RawColumn(one_line(name, MAX_NAME)) for name in _names(self.header, upper)]
         if sum(bool(each.name) for each in self.columns) > MAX_COLUMNS:
             raise BadInput("too_many_columns", limit=MAX_COLUMNS)
         values = [cell for cell in map(str.strip, self.header) if looks_like_a_value(cell)]
         if wanted is None and not all(map(_YEAR.fullmatch, values)):
             self.sheet.notes.append(Note("import.header_doubtful", row=number))
-        return head[at + 1 :]
+        below = head[at + 1 :]
+        if below[1:] and all(_UNIT.fullmatch(cell.strip()) for cell in below[0][1]) and _has_values(below[1][1]):
+            self.left_out["units"].append(below.pop(0))
+        return below
 
     def _without_footer(self, foot: list[Numbered]) -> list[Numbered]:
         """Such as a signature or a source, set off by an empty row or following the total."""
@@ -198,6 +201,18 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
+def _has_values(row: Row) -> bool:
+    return any(looks_like_a_value(cell.strip()) for cell in row)
+
+
+def _names(header: Row, upper: Row) -> Iterator[str]:
+    """Of a header in two rows, the upper one names what the lower one leaves empty, and tells its repeats apart."""
+    names, group = [cell.strip() for cell in header], ""
+    for name, above in itertools.zip_longest(names, map(str.strip, upper[: len(names)]), fillvalue=""):
+        group = above or group
+        yield f"{group} {name}" if name and names.count(name) > 1 else name or above
+
+
 def _is_sum(row: Row, label: re.Pattern[str]) -> bool:
     """Its label, at most one word before that, and otherwise only figures."""
     words = [cell for cell in map(str.strip, row) if cell.strip("-") and not looks_like_a_value(cell)]
@@ -215,14 +230,13 @@ def _reads_as_a_remark(row: Row, width: int) -> bool:
 
 
 def _header_of(head: list[Numbered]) -> int:
-    """The first row that is no title. A title is much narrower than the table, or narrower and unlike a header."""
+    """The first row that is no title. A title is much narrower than the table, or narrower and above its names."""
     width = max(_filled(row) for _, row in head)
-    for at, (number, row) in enumerate(head[:-1]):
-        cells = [cell.strip() for cell in row if cell.strip()]
-        below = head[at + 1]
-        remark = any(cell.endswith((":", "：")) for cell in cells) or below[0] > number + 1
-        names_below = _filled(below[1]) >= len(cells) and not any(looks_like_a_value(each.strip()) for each in below[1])
-        dated = names_below and any(map(looks_like_a_value, cells))
-        if len(cells) == width or not (len(cells) * 2 <= width or (names_below and remark) or dated):
+    for at, ((number, row), (next_number, below)) in enumerate(itertools.pairwise(head)):
+        names_below = _filled(below) >= _filled(row) and not _has_values(below)
+        set_off = any(cell.strip().endswith((":", "：")) for cell in row) or next_number > number + 1
+        figures_follow = any(_has_values(each) for _, each in head[at + 2 : at + 3])
+        above_names = names_below and (set_off or figures_follow or _has_values(row))
+        if _filled(row) == width or not (_filled(row) * 2 <= width or above_names):
             return at
     return len(head) - 1

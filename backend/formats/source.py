@@ -16,7 +16,9 @@ from backend.core.strings import clean, one_line
 MAX_MEGABYTES = 50
 MAX_UNPACKED_MEGABYTES = 500
 
-_ENCODINGS = ["utf_8", "utf_16", "cp950", "gb18030", "cp1252"]
+# Each with its handicap. Bytes are valid UTF-8 by design and valid Windows-1252 by chance: without one, a Big5 header
+# over rows of figures was taken for Windows-1252 one time in eight.
+_ENCODINGS = {"utf_8": 0, "utf_16": 0, "cp950": 0.1, "gb18030": 0.1, "cp1252": 0.2}
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -74,7 +76,8 @@ class Source:
         return Kind.WORKBOOK
 
     def text(self) -> str:
-        decoded = charset_normalizer.from_path(self.path, cp_isolation=_ENCODINGS).best()
+        readings = charset_normalizer.from_path(self.path, cp_isolation=list(_ENCODINGS))
+        decoded = min(readings, key=lambda each: each.chaos + _ENCODINGS[each.encoding], default=None)
         if decoded is None:
             raise BadInput("file_kind_unknown", name=self.name)
         text = clean(str(decoded).replace("\r\n", "\n").replace("\r", "\n"))

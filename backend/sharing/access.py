@@ -53,10 +53,13 @@ def open_to_agent(agent: Item, level: Level = Level.VIEW) -> Condition:
     return _granted(level, grantee == f"agent:{agent.id}") | (_granted(level, grantee == ALL_AGENTS) & in_reach)
 
 
+def made_for(agent_id: str, person_id: str) -> Condition:
+    return (col(Item.made_for_agent_id) == agent_id) & (col(Item.owner_id) == person_id)
+
+
 def open_to_agent_at_work(agent: Item, occasion: Occasion, level: Level) -> Condition:
     made_here = col(Item.made_in_conversation_id) == occasion.conversation_id
-    made_for_its_owner = (col(Item.made_for_agent_id) == agent.id) & (col(Item.owner_id) == occasion.person_id)
-    return open_to_agent(agent, level) | made_here | made_for_its_owner
+    return open_to_agent(agent, level) | made_here | made_for(agent.id, occasion.person_id)
 
 
 def visible_to(person: Person) -> Condition:

@@ -75,7 +75,8 @@ def _group(name: str) -> rx.Component:
 
 
 def _reached(item: Any) -> rx.Component:
-    return el.li(el.a(kind_icon(item.kind), described(item.name), href=f"/{item.kind}s/{item.id}"))
+    mine = rx.cond(item.only_for_me, el.span(t("agent.only_for_me"), class_name="tag"))
+    return el.li(el.a(kind_icon(item.kind), described(item.name), mine, href=f"/{item.kind}s/{item.id}"))
 
 
 def _tools(agent: Any, overview: Any) -> rx.Component:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
 from backend.core.strings import Text
+from backend.core.texts import text
 from backend.formats.values import ColumnType, Value, as_text
 from backend.sharing.tables import Author
 from backend.tables import catalogue, changes, records
@@ -71,6 +72,8 @@ class Undoing(Target):
 
 
 def shown_text(value: Value | int, kind: ColumnType) -> str:
+    if isinstance(value, bool):
+        return text("table.yes" if value else "table.no", asker().language)
     return as_text(value).replace("T", " ") if kind is ColumnType.DATE else as_text(value)
 
 

@@ -19,6 +19,12 @@ def fill(site, model):
     agent = team.agent(project_id=project, instructions="先查價目表", tools=["send_email", "create_document"])
     expert = team.agent(name="法務", project_id=project, keys={"openai": key}, task_credit_cap=0.5)
 
+    table = me.upload("/tables/import", "品項,單價,到貨,含稅\n筆電,27400.5,115/3/5,是\n滑鼠,,,\n".encode())["id"]
+    me.patch(f"/tables/{table}", add=[{"name": "備註", "type": "text"}], remove=["到貨"])
+    me.post(f"/tables/{table}/records", records=[{"品項": "螢幕", "備註": "27 吋"}])
+    page = me.post("/documents", title="辦法", markdown="初稿")["id"]
+    me.patch(f"/documents/{page}", version=1, markdown="定稿")
+
     chat = team.conversation("你好 🧑‍🍳", agent=agent, mode="chat")
     model.take("chat").say("你好，**有什麼事**？")
     paused = team.started(agent=team.agent(task_credit_cap=0))
@@ -58,6 +64,8 @@ def readable(site, address):
     paths += [
         f"/conversations/{each['id']}/{part}" for each in seen["/conversations"] for part in ("messages", "sidebar")
     ]
+    paths += [f"/tables/{each['id']}{part}" for each in me.all("/tables") for part in ("", "/records", "/changes")]
+    paths += [f"/documents/{each['id']}{part}" for each in me.all("/documents") for part in ("", "/versions")]
     seen |= {path: me.get(path) for path in paths}
     for answer in [seen[path] for path in paths]:
         for output in answer.get("outputs", []):
@@ -66,7 +74,7 @@ def readable(site, address):
                 if output["item_id"]
                 else {}
             )
-        for file in (file for message in answer.get("items", []) for file in message["attachments"]):
+        for file in (file for message in answer.get("items", []) for file in message.get("attachments", [])):
             seen[f"/attachments/{file['id']}"] = me.request("GET", f"/attachments/{file['id']}").content.hex()
     return seen
 

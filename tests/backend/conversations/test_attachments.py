@@ -27,6 +27,7 @@ def archive():
         (SIMPLIFIED, "gbk"),
         ("name,city\nJosé,Málaga\nAnna,Köln\n", "cp1252"),
         ("好", "utf-8"),
+        ("😀😀😀😀😀", "utf-8"),
         ("+---+---+\n|###|$$$|\n{[<>]}~^%\n", "utf-8"),
     ],
 )

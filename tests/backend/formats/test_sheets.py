@@ -1,5 +1,6 @@
 import datetime
 import io
+import itertools
 import zipfile
 
 import pytest
@@ -50,6 +51,11 @@ def test_every_encoding_and_separator_gives_the_same_table(read, encoding, separ
     assert [kind for _, kind in sheet.columns] == ["text", "text", "number", "date"]
 
 
+def test_a_big5_header_over_nothing_but_figures_is_read_right(read):
+    for header in itertools.permutations(["姓名", "部門", "金額", "日期", "備註", "品項"], 3):
+        assert read(delimited([header, ["A1", 5, "2026-01-02"]], encoding="cp950")).rows[0] == list(header)
+
+
 @pytest.mark.parametrize("form", [delimited, lambda rows: workbook(Sheet=rows)], ids=["csv", "xlsx"])
 @pytest.mark.parametrize(
     ("rows", "said"),
@@ -61,6 +67,8 @@ def test_every_encoding_and_separator_gives_the_same_table(read, encoding, separ
         ([HEADER, *ROWS, ["Total", "", 4899.5, ""]], ["rows_sums"]),
         ([HEADER, ROWS[0], ["台北", "小計", 4800, ""], ROWS[1]], ["rows_sums"]),
         ([HEADER, *ROWS, [], ["資料來源：POS 系統"]], ["rows_below"]),
+        ([["地點", "明細", "數字", ""], HEADER, *ROWS], ["rows_above"]),
+        ([HEADER, ["-", "", "(元)", ""], *ROWS], ["rows_units"]),
         ([HEADER, ROWS[0], HEADER, ROWS[1]], ["rows_repeated"]),
         ([[f" {cell} " for cell in row] for row in [HEADER, *ROWS]], []),
     ],
@@ -137,6 +145,11 @@ def test_one_late_value_decides_for_the_whole_column(read):
 
 def test_columns_without_a_name_or_with_the_same_one_are_all_kept(read):
     assert read(",甲,甲,甲 2\n1,2,3,4\n").rows == [["#1", "甲", "甲 3", "甲 2"], [1, 2, 3, 4]]
+
+
+def test_a_header_in_two_rows_gives_each_column_its_own_name(read):
+    sheet = read("門市,七月,,八月,\n,數量,金額,數量,金額\n信義,1,2,3,4\n")
+    assert sheet.rows == [["門市", "七月 數量", "七月 金額", "八月 數量", "八月 金額"], ["信義", 1, 2, 3, 4]]
 
 
 def test_a_file_without_a_header_is_pointed_out_and_can_be_read_whole(read):

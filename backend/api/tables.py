@@ -6,16 +6,18 @@ from typing import Annotated
 import fastapi
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
+from pydantic import BaseModel
 
 from backend.api.dependencies import Caller, Limit, Paging, Reading, Writing
 from backend.api.files import Folder, Uploaded, download, form_of
 from backend.core.database import reading
 from backend.core.paging import Page
 from backend.core.strings import Text, Words
+from backend.formats.values import ColumnType
 from backend.sharing.access import visible_to
 from backend.sharing.tables import Author, ItemKind
 from backend.sharing.trash import trash_item
-from backend.tables import catalogue, changes, files, queries, records
+from backend.tables import catalogue, changes, files, queries, records, retyping
 from backend.tables.access import edit_table, open_table, table_of
 from backend.tables.catalogue import ListedTable, NewTable, TableChanges, TableView, view_table
 from backend.tables.changes import ChangeView
@@ -24,6 +26,10 @@ from backend.tables.queries import Answer, Query
 from backend.tables.records import NewRecords, RecordChange, RecordView
 
 router = APIRouter(tags=["tables"])
+
+
+class Types(BaseModel):
+    types: dict[Text, ColumnType]  # by column name
 
 
 class NewImport(ImportOptions):
@@ -65,6 +71,11 @@ async def read_table(person: Caller, table_id: str, db: Reading) -> TableView:
 @router.patch("/tables/{table_id}")
 async def change_table(person: Caller, table_id: str, change: TableChanges, db: Writing) -> TableView:
     return view_table(await table_of(db, await catalogue.change_table(db, person, table_id, change)))
+
+
+@router.post("/tables/{table_id}/types", status_code=204)
+async def change_types(person: Caller, table_id: str, wanted: Types) -> None:
+    await retyping.change_types(person, table_id, wanted.types)
 
 
 @router.delete("/tables/{table_id}", status_code=204)

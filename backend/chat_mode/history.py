@@ -28,9 +28,10 @@ class History:
 
 
 async def history(db: Database, turn: Turn) -> History:
-    query = select(Message).where(Message.conversation_id == turn.conversation_id, ~col(Message.replaced))
+    query = select(Message).where(Message.conversation_id == turn.conversation_id)
     query = query.where(Message.number <= turn.last_read).order_by(col(Message.number).desc())
-    stored = (await db.exec(query.limit(MESSAGES + turn.last_read - turn.first_unread))).all()
+    latest = (await db.exec(query.limit(MESSAGES + turn.last_read - turn.first_unread))).all()
+    stored = [each for each in latest if not each.replaced or each.steps]  # what a replaced reply did still stands
     attachments, cards = await attachments_of(db, stored), await cards_of(db, stored)
 
     def is_new(message: Message) -> bool:
@@ -40,7 +41,7 @@ async def history(db: Database, turn: Turn) -> History:
     new_files = sum(len(each.attachment_ids) for each in stored if is_new(each))
     of_a_file = min(SHOWN_AT_ONCE, max(room // max(new_files, 1), LEAST_OF_A_FILE))
     shown: list[_Shown] = []
-    left_out = len(stored) >= MESSAGES
+    left_out = len(latest) >= MESSAGES
     for message in sorted(stored, key=is_new, reverse=True):
         files = [attachments[each] for each in message.attachment_ids]
         entry = await _show(message, files, cards.get(message.card_id), of_a_file)
@@ -66,7 +67,7 @@ class _Shown:
 
 
 async def _show(message: Message, files: list[Attachment], card: Card | None, of_a_file: int) -> _Shown:
-    text = message.text if message.kind is MessageKind.TEXT else ""
+    text = message.text if message.kind is MessageKind.TEXT and not message.replaced else ""
     if files:
         parts = [{"name": each.name} | await _excerpt(each, 0, of_a_file) for each in files]
         text = prompt("chat_mode", "attached", text=text, files=parts)

@@ -23,5 +23,5 @@ def terms_of(text: str) -> set[str]:
 
 
 def contains(column: object, words: str) -> sa.ColumnElement[bool]:
-    """For short lists of names, which need no index."""
-    return sa.func.lower(column).contains(words.strip().lower(), autoescape=True)
+    """By a scan. The database lowers both sides, and on SQLite only their ASCII letters."""
+    return sa.type_coerce(column, sa.Text).icontains(words.strip(), autoescape=True)

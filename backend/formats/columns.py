@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from backend.core.strings import one_line
 from backend.core.texts import Note
 from backend.formats import values
-from backend.formats.values import END, PLAIN, POINT, READINGS, ColumnType, Reading, Value, narrow
+from backend.formats.values import END, EXACT, PLAIN, POINT, READINGS, ColumnType, Reading, Value, narrow
 
 _MARKS = r"-+|—|n/?a|null|none|nan|無|#(?:n/a|div/0!|value!|ref!|name\?|num!|null!)"
 _NO_VALUE = re.compile(rf"(?:\A|(?<={END}))(?:{_MARKS})(?={END})", re.IGNORECASE)
 # How programs make a spreadsheet take a cell for text: ="0912", or an apostrophe in front.
 _FORCED = re.compile(rf"""(?:\A|(?<={END}))(?:="([^"{END}]*)"(?={END})|'(?=[-=+@]|0\d+{END}))""")
+_ROC = re.compile(rf"(?:\A|{END})\d{{3}}[-./]")
 _SEPARATED = re.compile(r"[.,]")
 _WHOLE = Reading("whole", ColumnType.NUMBER, r"-?(?:0|[1-9]\d{0,14})", float)
 _CODE = re.compile(r"[0+(][\d() -]+|\d{16,}")
@@ -35,6 +36,8 @@ class RawColumn:
 
     def take(self, cells: Sequence[str]) -> None:
         joined = END.join(map(str.strip, cells)) + END
+        if values.COMMA in self.readings and EXACT in "".join(cells):
+            self.readings = [each for each in self.readings if each is not values.COMMA]
         if '="' in joined or "'" in joined:
             joined = _FORCED.sub(r"\1", joined)
         self.batches.append(joined)
@@ -75,8 +78,10 @@ class RawColumn:
             if self.misfit:
                 yield Note("import.mixed", column=self.name, value=one_line(self.misfit, 40))
             return
-        first, named = self.readings[0], self.units - {"$", "元"}
-        agreed = len(self.readings) == 1 or first is values.YEAR_FIRST or (first is POINT and not self.two_ways)
+        first, named = self.readings[0], values.distinct_units(self.units)
+        # Points alone, as in 192.168.100.101, do not make a number in the continental style.
+        only_way = len(self.readings) == 1 and (first is not values.COMMA or any("," in each for each in self.batches))
+        agreed = only_way or first is values.YEAR_FIRST or (first is POINT and not self.two_ways)
         chosen = first if agreed else next((each for each in self.readings if each.name in preferred), None)
         if len(named) > 1 or ("%" in named and not self._all_percentages()):
             yield Note("import.mixed_units", column=self.name, units=" ".join(sorted(self.units)))
@@ -87,7 +92,11 @@ class RawColumn:
             self.reading = chosen
             if self.units:
                 key = "import.percentages" if "%" in named else "import.currency"
-                yield Note(key, column=self.name, unit=min(named or self.units))
+                yield Note(key, column=self.name, unit=min(named))
+            if chosen is values.COMMA and self.two_ways:
+                yield Note("import.decimal_comma", column=self.name)
+            if chosen.type is ColumnType.DATE and _ROC.search(self.batches[0]):
+                yield Note("import.roc_years", column=self.name)
             if self.marks:
                 yield Note("import.no_value", column=self.name, marks=" ".join(sorted(self.marks)))
 

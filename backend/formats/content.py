@@ -8,7 +8,7 @@ from backend.core.prompts import prompt
 from backend.core.strings import shorten
 from backend.core.texts import Language, Note
 from backend.formats.grids import Grid, grids_of
-from backend.formats.prose import Content, read_pdf, read_picture, read_word
+from backend.formats.prose import Content, read_picture
 from backend.formats.sheets import MAX_SHEETS, Hints, read_grid
 from backend.formats.source import Kind, Locked, Source
 from backend.formats.spool import read_batches
@@ -25,8 +25,19 @@ def is_spreadsheet(source: Source) -> bool:
 
 
 def read_prose(source: Source) -> Content:
-    readers = {Kind.PDF: read_pdf, Kind.WORD: read_word, Kind.PICTURE: read_picture}
-    return read(source) if (read := readers.get(source.kind())) else Content(source.text())
+    match source.kind():
+        case Kind.PDF:
+            from backend.formats.pdf import read_pdf
+
+            return read_pdf(source)
+        case Kind.WORD:
+            from backend.formats.word_in import read_word
+
+            return read_word(source)
+        case Kind.PICTURE:
+            return read_picture(source)
+        case _:
+            return Content(source.text())
 
 
 def read_content(source: Source, folder: Path) -> Content:
@@ -80,6 +91,6 @@ def _as_note(refusal: Refusal) -> Note:
 
 
 def write_word(title: str, markdown: str, target: Path) -> None:
-    from backend.formats.word import write
+    from backend.formats.word_out import write
 
     write(title, markdown, target)

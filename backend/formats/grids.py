@@ -15,6 +15,7 @@ from backend.formats.source import Kind, Source
 Row = list[str]
 
 SAMPLE_ROWS = 100
+LEAST_SHARE = 0.25
 _SEPARATORS = "\t;,"
 _NAMED_SEPARATOR = re.compile(r'"?sep=([\t;,])"?\n', re.IGNORECASE)
 _MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|<table|<meta|<head|<style|MIME-Version:|\[?\s*\{)", re.IGNORECASE)
@@ -68,12 +69,9 @@ def _reader(lines: io.TextIOBase, separator: str, *, strict: bool) -> "csv._read
 
 
 def _fit(sample: str, separator: str) -> tuple[float, bool]:
-    """The share of rows that it splits alike. Where it splits none, a comma is as good as any."""
+    """The share of rows that it splits alike. Of equals the comma comes last, and of those that hardly split, first."""
     rows = itertools.islice(filter(any, _reader(io.StringIO(sample), separator, strict=False)), SAMPLE_ROWS)
     widths = [len(row) for row in rows]
     split = Counter(width for width in widths if width > 1)
-    if not split:
-        return 0, separator == ","
-    # A value can hold commas in every row, but the header, which comes first, has none.
-    width, count = split.most_common(1)[0]
-    return (count + (widths[0] == width)) / len(widths), False
+    share = max(split.values()) / len(widths) if split else 0
+    return (share, False) if share >= LEAST_SHARE else (0, separator == ",")

@@ -10,11 +10,14 @@ from typing import Literal
 from backend.core.errors import BadInput
 from backend.core.strings import one_line
 from backend.core.texts import Note
+from backend.formats import layout
 from backend.formats.columns import RawColumn, looks_like_a_value
 from backend.formats.grids import Grid, Row, grids_of
+from backend.formats.layout import Numbered
 from backend.formats.source import Source
 from backend.formats.spool import batch_length, write_batch
-from backend.formats.values import END, ColumnType
+from backend.formats.sums import Sums, Verdict, is_labelled
+from backend.formats.values import ColumnType
 
 MAX_RECORDS = 500_000
 MAX_COLUMNS = 200
@@ -24,14 +27,7 @@ MAX_SHEETS = 50
 HEAD_ROWS = 30
 FOOT_ROWS = 10
 
-_SUM = r"(?:[小合總总] *[計计]|總和|sub-?total|grand total)[:：]?"
-_SUM_CELL = re.compile(rf"{END} *{_SUM} *{END}", re.IGNORECASE)
-_SUM_LABEL = re.compile(_SUM, re.IGNORECASE)
-_LAST_SUM_LABEL = re.compile(r"(?:totals?|sum|總額|共計)[:：]?", re.IGNORECASE)  # further up it may be a name
-_UNIT = re.compile(r"[-—%元€£¥]?|[A-Z]{0,2}\$|[(\[（]\D{1,12}[)\]）]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-
-Numbered = tuple[int, Row]
 
 
 @dataclass(frozen=True)
@@ -77,8 +73,8 @@ def read_grid(source: Source, grid: Grid, hints: Hints, spool: Path) -> ReadShee
     """An empty one has no columns."""
     sheet = ReadSheet(grid.name, spool)
     columns = _Reader(sheet, f"{source.name} › {grid.name}" if grid.name else source.name, hints).read(grid.rows())
-    shown = {each.shown_decimal for each in columns} - {None}
-    decimal = hints.decimal or (None if len(shown) > 1 else next(iter(shown), grid.decimal))
+    shown = ({each.shown_decimal for each in columns} | {grid.decimal}) - {None}
+    decimal = hints.decimal or (shown.pop() if len(shown) == 1 else None)
     sheet.notes += [note for each in columns for note in each.settle({decimal, hints.date_order})]
     sheet.columns = [(each.name, each.type) for each in columns]
     with spool.open("wb") as file:
@@ -92,20 +88,22 @@ class _Reader:
         self.sheet, self.place, self.hints = sheet, place, hints
         self.header: Row = []
         self.columns: list[RawColumn] = []
-        self.left_out: dict[str, list[Numbered]] = {"above": [], "units": [], "sums": [], "repeated": [], "below": []}
+        self.noted: dict[str, list[Numbered]] = {
+            why: [] for why in ("above", "units", "sums", "doubtful", "repeated", "below")
+        }
 
     def read(self, all_rows: Iterator[Row]) -> list[RawColumn]:
         rows = ((number, row) for number, row in enumerate(all_rows, 1) if "".join(row).strip())
         if not (head := list(itertools.islice(rows, HEAD_ROWS + (self.hints.header_row or 0)))):
             return []
         rows = itertools.chain(self._take_header(head), rows)
-        length, foot = batch_length(len(self.columns)), []
+        length, foot, sums = batch_length(len(self.columns)), [], Sums(self.columns)
         while batch := list(itertools.islice(rows, length)):
             batch[:0] = foot
             foot = batch[-FOOT_ROWS:]
-            self._take(batch[:-FOOT_ROWS])
-        self._take(self._without_footer(foot))
-        for why, left in self.left_out.items():
+            self._take(batch[:-FOOT_ROWS], sums)
+        self._take(self._without_footer(foot), sums, closing=True)
+        for why, left in self.noted.items():
             if left:
                 numbers = ", ".join(str(number) for number, _ in sorted(left)[:10]) + ("…" if left[10:] else "")
                 self.sheet.notes.append(
@@ -119,55 +117,54 @@ class _Reader:
         if wanted == 0:
             self.columns = [RawColumn("") for _ in range(max(len(row) for _, row in head))]
             return head
-        at = _header_of(head) if wanted is None else next((i for i, (n, _) in enumerate(head) if n == wanted), None)
+        at = (
+            layout.header_of(head)
+            if wanted is None
+            else next((i for i, (n, _) in enumerate(head) if n == wanted), None)
+        )
         if at is None:
             raise BadInput("no_such_header_row", name=self.place, row=wanted)
         number, self.header = head[at]
-        self.left_out["above"] = head[:at]
-        upper = head[at - 1][1] if at and head[at - 1][0] == number - 1 and _filled(head[at - 1][1]) > 1 else []
-        self.columns = [RawColumn(one_line(name, MAX_NAME)) for name in _names(self.header, upper)]
+        self.noted["above"] = head[:at]
+        upper = head[at - 1][1] if at and head[at - 1][0] == number - 1 and layout.filled(head[at - 1][1]) > 1 else []
+        self.columns = [RawColumn(one_line(name, MAX_NAME)) for name in layout.names_in(self.header, upper)]
         if sum(bool(each.name) for each in self.columns) > MAX_COLUMNS:
             raise BadInput("too_many_columns", limit=MAX_COLUMNS)
         values = [cell for cell in map(str.strip, self.header) if looks_like_a_value(cell)]
         if wanted is None and not all(map(_YEAR.fullmatch, values)):
             self.sheet.notes.append(Note("import.header_doubtful", row=number))
         below = head[at + 1 :]
-        if below[1:] and all(_UNIT.fullmatch(cell.strip()) for cell in below[0][1]) and _has_values(below[1][1]):
-            self.left_out["units"].append(below.pop(0))
+        if below[1:] and layout.gives_units(below[0][1], below[1][1]):
+            self.noted["units"].append(below.pop(0))
         return below
 
     def _without_footer(self, foot: list[Numbered]) -> list[Numbered]:
         """Such as a signature or a source, set off by an empty row or following the total."""
         width = sum(bool(each.name) for each in self.columns)
         for at in range(1, len(foot)):
-            (number, row), after = foot[at], foot[at + 1 :]
-            if all(_filled(each) * 2 <= width and _is_prose(each) for _, each in after):
-                if _is_sum(row, _LAST_SUM_LABEL) or _is_sum(row, _SUM_LABEL):
-                    self.left_out["sums"].append(foot[at])
-                    self.left_out["below"] = after
-                    return foot[:at]
-                set_off = number > foot[at - 1][0] + 1
-                if set_off and _filled(row) * 2 <= width and _is_prose(row) and _reads_as_a_remark(row, width):
-                    self.left_out["below"] = foot[at:]
-                    return foot[:at]
+            (number, row), (number_above, above) = foot[at], foot[at - 1]
+            begins = is_labelled(above) or (number > number_above + 1 and layout.reads_as_a_remark(row))
+            if begins and all(layout.is_narrow(each, width) and not is_labelled(each) for _, each in foot[at:]):
+                self.noted["below"] = foot[at:]
+                return foot[:at]
         return foot
 
-    def _take(self, batch: list[Numbered]) -> None:
-        cells = self._by_column(batch)
-        first = END.join(("", *itertools.chain(*cells[:3]), ""))
-        if _SUM_CELL.search(first) or (len(self.header) > 1 and cells and self.header[0] in cells[0]):
-            sums = [each for each in batch if _is_sum(each[1], _SUM_LABEL)]
-            repeated = [each for each in batch if each[1] == self.header]
-            self.left_out["sums"] += sums
-            self.left_out["repeated"] += repeated
-            dropped = {number for number, _ in sums + repeated}
-            cells = self._by_column(batch := [each for each in batch if each[0] not in dropped])
+    def _take(self, batch: list[Numbered], sums: Sums, *, closing: bool = False) -> None:
+        rows = [row for _, row in batch]
+        verdicts = sums.judge(rows, closing=closing)
+        why = {at: "sums" if verdict is Verdict.SUM else "doubtful" for at, verdict in verdicts.items()}
+        if len(self.header) > 1 and self.header in rows:
+            why |= {at: "repeated" for at, row in enumerate(rows) if row == self.header}
+        if why:
+            for at, reason in why.items():
+                self.noted[reason].append(batch[at])
+            batch = [each for at, each in enumerate(batch) if why.get(at) in (None, "doubtful")]
         if not batch:
             return
         self.sheet.count += len(batch)
         if self.sheet.count > MAX_RECORDS:
             raise BadInput("too_many_records", limit=MAX_RECORDS)
-        for column, its_cells in itertools.zip_longest(self.columns, cells, fillvalue=None):
+        for column, its_cells in itertools.zip_longest(self.columns, self._by_column(batch), fillvalue=None):
             self._fill(column, its_cells or [""] * len(batch), batch)  # pyright: ignore[reportArgumentType]
 
     def _by_column(self, batch: list[Numbered]) -> list[Sequence[str]]:
@@ -195,48 +192,3 @@ class _Reader:
                 column.name = next(name for name in others if name not in taken | written)
             taken.add(column.name)
         return columns
-
-
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _has_values(row: Row) -> bool:
-    return any(looks_like_a_value(cell.strip()) for cell in row)
-
-
-def _names(header: Row, upper: Row) -> Iterator[str]:
-    """Of a header in two rows, the upper one names what the lower one leaves empty, and tells its repeats apart."""
-    names, group = [cell.strip() for cell in header], ""
-    for name, above in itertools.zip_longest(names, map(str.strip, upper[: len(names)]), fillvalue=""):
-        group = above or group
-        yield f"{group} {name}" if name and names.count(name) > 1 else name or above
-
-
-def _is_sum(row: Row, label: re.Pattern[str]) -> bool:
-    """Its label, at most one word before that, and otherwise only figures."""
-    words = [cell for cell in map(str.strip, row) if cell.strip("-") and not looks_like_a_value(cell)]
-    return 0 < len(words) <= 2 and bool(label.fullmatch(words[-1])) and _filled(row) > len(words)  # noqa: PLR2004
-
-
-def _is_prose(row: Row) -> bool:
-    return not looks_like_a_value(next(cell.strip() for cell in row if cell.strip()))
-
-
-def _reads_as_a_remark(row: Row, width: int) -> bool:
-    """A record that has only its name filled in is no footer."""
-    text = " ".join(row).strip()
-    return width > 1 and (bool(re.search(r"[:：*※。]|\.$|\d+ ?(?:筆|rows|records)", text)) or len(text.split()) > 3)  # noqa: PLR2004
-
-
-def _header_of(head: list[Numbered]) -> int:
-    """The first row that is no title. A title is much narrower than the table, or narrower and above its names."""
-    width = max(_filled(row) for _, row in head)
-    for at, ((number, row), (next_number, below)) in enumerate(itertools.pairwise(head)):
-        names_below = _filled(below) >= _filled(row) and not _has_values(below)
-        set_off = any(cell.strip().endswith((":", "：")) for cell in row) or next_number > number + 1
-        figures_follow = any(_has_values(each) for _, each in head[at + 2 : at + 3])
-        above_names = names_below and (set_off or figures_follow or _has_values(row))
-        if _filled(row) == width or not (_filled(row) * 2 <= width or above_names):
-            return at
-    return len(head) - 1

@@ -18,7 +18,7 @@ MAX_UNPACKED_MEGABYTES = 500
 
 # Each with its handicap. Bytes are valid UTF-8 by design and valid Windows-1252 by chance: without one, a Big5 header
 # over rows of figures was taken for Windows-1252 one time in eight.
-_ENCODINGS = {"utf_8": 0, "utf_16": 0, "cp950": 0.1, "gb18030": 0.1, "cp1252": 0.2}
+_ENCODINGS = {"utf_8": 0, "utf_16": 0, "cp950": 0.1, "gb18030": 0.1, "big5hkscs": 0.15, "cp1252": 0.2}
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -79,7 +79,8 @@ class Source:
         readings = charset_normalizer.from_path(self.path, cp_isolation=list(_ENCODINGS))
         decoded = min(readings, key=lambda each: each.chaos + _ENCODINGS[each.encoding], default=None)
         if decoded is None:
-            raise BadInput("file_kind_unknown", name=self.name)
+            is_text = self.name.lower().endswith((".csv", ".tsv", ".txt", ".md"))
+            raise BadInput("encoding_unknown" if is_text else "file_kind_unknown", name=self.name)
         text = clean(str(decoded).replace("\r\n", "\n").replace("\r", "\n"))
         if not text or text.isspace():
             raise BadInput("file_empty", name=self.name)

@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache, partial
 Value = str | float | bool | None
 
 END = "\0"  # follows each cell of a column that is kept as one text. Cleaned text has none
+EXACT = "\x1f"  # follows a fraction that a workbook held as a number, so its point is one. It is stripped as a space
 ROC_YEAR_ZERO = 1911
 NOON = 12
 
@@ -57,13 +58,18 @@ _CURRENCIES = {
 _UNITS = {mark: unit for unit, marks in _CURRENCIES.items() for mark in marks} | {"%": "%"}
 _CURRENCY = "|".join(re.escape(mark) for mark in sorted(_UNITS, key=len, reverse=True) if mark != "%")
 _UNIT = re.compile(f"{_CURRENCY}|%", re.IGNORECASE)
+_MAY_MEAN = {"$": ("NT$", "US$", "HK$"), "元": ("NT$", "CNY", "¥", "$"), "¥": ("CNY", "JPY")}
 _SCALES = {"千": 3, "萬": 4, "万": 4, "億": 8, "亿": 8, "%": -2}
 _DIGITS = re.compile(r"\d[\d., ']*(?:e[-+]?\d+)?|[.,]\d+", re.IGNORECASE)
 
 
 def units_in(cells: str) -> set[str]:
-    """`$` and 「元」 stand for whichever currency the others name."""
     return {_UNITS[mark.lower()] for mark in set(_UNIT.findall(cells))}
+
+
+def distinct_units(units: set[str]) -> set[str]:
+    """Without a sign that may stand for one of the others."""
+    return {each for each in units if units.isdisjoint(_MAY_MEAN.get(each, ()))}
 
 
 def _number_pattern(point: str, grouping: str) -> str:
@@ -99,7 +105,8 @@ _WEEKDAY = r"(?: ?\((?:週|周|星期)?[一二三四五六日]\)| ?(?:週|周|�
 _TIME = r"(?:,?[ T]?(?:(?:上午|下午) ?)?(?<!\d)\d\d?:\d\d(?::\d\d(?:\.0+)?)?(?: ?[ap]m)?)?"
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?")
 _YEAR = r"(?:[12]\d{3}|9999|1\d\d|0\d\d|(?:中華)?民國 ?\d{1,3})"
-_YEAR_FIRST = rf"{_YEAR}(?:-\d\d?-\d\d?|/\d\d?/\d\d?|\.\d\d?\.\d\d?| ?年 ?\d\d? ?月 ?\d\d? ?[日號])"
+_PART_NUMBER = r"\d{3}-(?:\d-|\d\d-\d(?!\d))"  # 101-1-1 is no year of the Republic
+_YEAR_FIRST = rf"(?!{_PART_NUMBER}){_YEAR}(?:-\d\d?-\d\d?|/\d\d?/\d\d?|\.\d\d?\.\d\d?| ?年 ?\d\d? ?月 ?\d\d? ?[日號])"
 _MONTH_NAMED = rf"(?:\d\d?[ -]{_MONTH},?[ -]|{_MONTH} \d\d?(?:st|nd|rd|th)?,? )[12]\d{{3}}"
 _YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.][12]\d{3}"
 _NUMBERS = re.compile(r"\d+")

@@ -1,5 +1,6 @@
 """The sheets of an Excel or OpenDocument workbook, with each cell as the text that a CSV file would have."""
 
+import html
 import itertools
 import re
 import zipfile
@@ -13,12 +14,13 @@ import python_calamine as calamine
 
 from backend.core.errors import BadInput
 from backend.core.strings import clean
+from backend.formats.number_formats import as_code, makes_codes
 from backend.formats.source import Locked, Source
+from backend.formats.values import END, EXACT, POINT, narrow
 
 Row = list[str]
 
-_PADDED = r"0[0\\\- ]*0"  # a format that writes the number 912345678 as 0912-345-678
-_HAS_PADDED = re.compile(rf'formatCode="{_PADDED}"'.encode())
+_FORMAT = re.compile(r'formatCode="([^"]*)"')
 _NEVER_CALCULATED = re.compile(rb'<c r="([A-Z]+\d+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -37,14 +39,15 @@ def sheets_of(source: Source) -> Iterator[tuple[str, Callable[[], Iterator[Row]]
 
 
 def _look_inside(source: Source) -> bool:
-    """Calamine sees neither formats nor formulas. Return whether a format adds zeros in front of a number."""
+    """Calamine sees neither formats nor formulas. Return whether a format makes a code of a number."""
     with zipfile.ZipFile(source.path) as archive:
         for name in (each for each in archive.namelist() if each.startswith("xl/worksheets/")):
             with archive.open(name) as sheet:
                 for part in iter(partial(sheet.read, 2**22), b""):
                     if b"<f>" in part and (cell := _NEVER_CALCULATED.search(part)):
                         raise BadInput("formulas_not_calculated", name=source.name, cell=cell[1].decode())
-        return "xl/styles.xml" in archive.namelist() and bool(_HAS_PADDED.search(archive.read("xl/styles.xml")))
+        styles = archive.read("xl/styles.xml").decode(errors="replace") if "xl/styles.xml" in archive.namelist() else ""
+    return any(makes_codes(html.unescape(each)) for each in _FORMAT.findall(styles))
 
 
 def _rows(source: Source, book: calamine.CalamineWorkbook, name: str, *, padded: bool) -> Iterator[Row]:
@@ -58,12 +61,17 @@ def _rows(source: Source, book: calamine.CalamineWorkbook, name: str, *, padded:
         for number, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
             row = [clean(cell) if type(cell) is str else _as_text(cell) for cell in cells]
             for column, cell in enumerate(next(formats, ())[left : left + len(row)]):
-                if row[column].isdecimal() and cell.data_type == "n" and re.fullmatch(_PADDED, cell.number_format):
-                    row[column] = _padded(row[column], cell.number_format.replace("\\", ""))
+                if row[column].isdecimal() and cell.data_type == "n" and makes_codes(cell.number_format):
+                    row[column] = as_code(row[column], cell.number_format)
             for column in merged_down.get(number, ()):
-                if previous and 0 <= column - left < len(row):
+                if previous and 0 <= column - left < len(row) and not _is_amount(previous[column - left]):
                     row[column - left] = previous[column - left]
             yield (previous := row)
+
+
+def _is_amount(cell: str) -> bool:
+    """Repeated in each row that its cell spans, it would be counted as often."""
+    return POINT.misfit(narrow(cell).strip() + END) is None
 
 
 def _load(source: Source, book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
@@ -95,15 +103,9 @@ def _cells_with_formats(source: Source, name: str) -> Iterator[Any]:
     return sheet.iter_rows()
 
 
-def _padded(digits: str, form: str) -> str:
-    places = form.count("0")
-    digits = digits.zfill(places)
-    return digits[:-places] + form.replace("0", "{}").format(*digits[-places:])
-
-
 def _as_text(cell: object) -> str:
     if type(cell) is float:
-        return f"{cell:.15g}" if abs(cell) < 1e15 else f"{cell:.0f}"  # noqa: PLR2004 - what a spreadsheet keeps
+        return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}{EXACT}"  # the digits that a spreadsheet keeps
     if isinstance(cell, bool):
         return str(cell).upper()
     return cell.value if isinstance(cell, calamine.CellError) else str(cell).partition(".")[0]

@@ -62,7 +62,7 @@ async def edit_table(db: Transaction, person: Person, table_id: str) -> Table:
     return await lock_table(db, await access_item(db, person, table_id, Level.EDIT, ItemKind.TABLE))
 
 
-def value_for(column: Column, given: Value) -> Value:
+def value_for(column: Column, given: Value | int) -> Value:
     """From JSON, or as it was typed."""
     if isinstance(given, float) and column.type is ColumnType.NUMBER:
         return given

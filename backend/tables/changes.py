@@ -28,6 +28,7 @@ MAX_BATCH = 5000
 MAX_BATCH_CELLS = 50_000
 MAX_KEYS = 1000  # columns that a sheet has ever had
 SUMMARY_LINES = 5
+_WHOLE_SHEET = (ChangeKind.REPLACED, ChangeKind.RETYPED)
 
 Cells = dict[str, Value]  # by column key
 Records = dict[int, Cells]  # by number
@@ -62,7 +63,7 @@ class ChangeView:
     undone: bool
 
 
-def cells_from(table: Table, values: Mapping[str, Value]) -> Cells:
+def cells_from(table: Table, values: Mapping[str, Value | int]) -> Cells:
     return {(column := table.column(name)).key: value_for(column, value) for name, value in values.items()}
 
 
@@ -195,13 +196,15 @@ def _set_columns(
         log(db, table, author, ChangeKind.COLUMNS, *stored, summary=summary[:SUMMARY_LINES], is_undo=is_undo)
 
 
-async def replace_sheet(db: Transaction, table: Table, author: Author, sheet_id: str, *, is_undo: bool = False) -> None:
+async def replace_sheet(
+    db: Transaction, table: Table, author: Author, sheet_id: str, kind: ChangeKind = ChangeKind.REPLACED, **more: Any
+) -> None:
     await jobs.cancel(db, jobs.JobKind.DROP_SHEET, sheet_id)
     if not (sheet := await db.get(Sheet, sheet_id)):
         raise Conflict("undo_too_late", days=REPLACED_DAYS)
     await jobs.schedule(db, jobs.JobKind.DROP_SHEET, table.sheet.id, clock.after(REPLACED_DAYS * 86400))
     table.row.sheet_id, sheet.last_number = sheet.id, max(sheet.last_number, table.sheet.last_number)
-    log(db, table, author, ChangeKind.REPLACED, sheet.count, table.sheet.id, sheet.id, is_undo=is_undo)
+    log(db, table, author, kind, sheet.count, table.sheet.id, sheet.id, **more)
 
 
 async def undo(db: Transaction, table: Table, author: Author, change_id: str) -> None:
@@ -213,11 +216,13 @@ async def undo(db: Transaction, table: Table, author: Author, change_id: str) ->
         raise Conflict("nothing_to_undo")
     if change.sheet_id != table.sheet.id or (change.kind is ChangeKind.COLUMNS and change.after != table.sheet.shown):
         raise Conflict("changed_since")
-    change.undone = True
-    if change.kind is ChangeKind.REPLACED:
-        await replace_sheet(db, table, author, change.before, is_undo=True)
+    if _hides_later_work(change) and await _worked_on_since(db, change):
+        raise Conflict("changed_since")
+    change.undone, is_undo = True, not change.is_undo  # undoing an undo does the thing again
+    if change.kind in _WHOLE_SHEET:
+        await replace_sheet(db, table, author, change.before, change.kind, summary=change.summary, is_undo=is_undo)
     elif change.kind is ChangeKind.COLUMNS:
-        _set_columns(db, table, author, [Column.model_validate(each) for each in change.before], is_undo=True)
+        _set_columns(db, table, author, [Column.model_validate(each) for each in change.before], is_undo=is_undo)
     else:
         before, after = dict(change.before), dict(change.after)
         stored = await _find_cells(db, table, after or before, {key for each in before.values() for key in each})
@@ -225,7 +230,20 @@ async def undo(db: Transaction, table: Table, author: Author, change_id: str) ->
             _differs(stored[n], cells, whole=not before) for n, cells in after.items()
         ):
             raise Conflict("changed_since")
-        await _write(db, table, author, after, before, is_undo=True)
+        await _write(db, table, author, after, before, is_undo=is_undo)
+
+
+def _hides_later_work(change: TableChange) -> bool:
+    if change.kind is ChangeKind.COLUMNS:
+        return bool({each["key"] for each in change.after} - {each["key"] for each in change.before})
+    return change.kind in _WHOLE_SHEET
+
+
+async def _worked_on_since(db: Database, change: TableChange) -> bool:
+    later = select(TableChange.id).where(TableChange.table_id == change.table_id, TableChange.id > change.id)
+    return (
+        await db.exec(later.where(~col(TableChange.undone), ~col(TableChange.is_undo)).limit(1))
+    ).first() is not None
 
 
 def _differs(stored: Cells, written: Cells, *, whole: bool) -> bool:

@@ -9,10 +9,10 @@ from pydantic import Field
 from backend.conversations.outputs import add_item_output, add_output
 from backend.conversations.tables import OutputKind
 from backend.conversations.workplace import Workplace
-from backend.core.database import Database, Transaction, scanning
+from backend.core.database import Database, Transaction, reading, scanning
 from backend.core.errors import BadInput
 from backend.core.strings import one_line
-from backend.formats.values import as_text
+from backend.formats.values import ColumnType, as_text
 from backend.llm.rounds import Json
 from backend.loop.tools import Arguments, Tool, ToolError
 from backend.sharing.tables import ItemKind, Level
@@ -21,6 +21,7 @@ from backend.tables.access import Table, lock_table, table_of
 from backend.tables.changes import MAX_BATCH, ColumnChanges, Records, cells_from
 from backend.tables.queries import Selection, Typed, condition_of
 from backend.tables.reading_tools import OfATable, outline
+from backend.tables.retyping import Retyped, publish_types, stage_types
 from backend.tables.storage import sql_of
 
 LISTED_ONE_BY_ONE = 3
@@ -145,9 +146,28 @@ async def _change_columns(db: Transaction, place: Workplace, wanted: ChangeColum
     return await _listed(db, place, table) | outline(await table_of(db, table.item))
 
 
+class ChangeColumnType(OfATable):
+    """Give a column another type, such as number once its odd cells are mended. A value that does not fit is named."""
+
+    column: str
+    type: ColumnType
+
+
+async def _convert(place: Workplace, wanted: ChangeColumnType) -> Retyped:
+    async with reading() as db:
+        table = await table_of(db, await place.require(db, ItemKind.TABLE, wanted.id, Level.EDIT))
+    return await stage_types(table, {wanted.column: wanted.type})
+
+
+async def _retype(db: Transaction, place: Workplace, retyped: Retyped) -> Json:
+    await publish_types(db, table := await _lock(db, place, retyped.table_id), place.author, retyped)
+    return await _listed(db, place, table) | outline(await table_of(db, table.item))
+
+
 CHANGING_TOOLS: list[Tool[Workplace]] = [
     Tool(name="add_records", arguments=AddRecords, run=_add),
     Tool(name="change_records", arguments=ChangeRecords, prepare=_choose_to_change, run=_change),
     Tool(name="delete_records", arguments=DeleteRecords, prepare=_choose_to_delete, run=_delete),
     Tool(name="change_columns", arguments=ChangeColumns, run=_change_columns),
+    Tool(name="change_column_type", arguments=ChangeColumnType, prepare=_convert, run=_retype),
 ]

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 from backend.core.database import scanning
 from backend.core.errors import BadInput
 from backend.core.strings import Text, clean
+from backend.formats.columns import looks_like_a_value
 from backend.formats.values import ColumnType, Value, as_text, plain
 from backend.loop.tools import Arguments
 from backend.tables.access import Table, no_such_column, value_for
@@ -33,7 +34,9 @@ class Filter(Arguments):
 
 
 class Sort(Arguments):
-    column: Text = Field(description="A column of the table or of the result, such as `sum(amount)`.")
+    column: Text = Field(
+        description="A column of the table or of the result, such as `sum(amount)`, `count(*)` or `month(date)`."
+    )
     descending: bool = False
 
 
@@ -54,7 +57,9 @@ class Selection(Arguments):
 
 class Query(Selection):
     columns: list[Text] = Field([], max_length=200, description="To return. All if left out.")
-    unique_by: list[Text] = Field([], max_length=200, description="Keep only the first record of each combination.")
+    unique_by: list[Text] = Field(
+        [], max_length=200, description="Keep the first record, as sorted, of each non-empty combination."
+    )
     group_by: list[Group] = Field([], max_length=20)
     totals: list[Total] = Field([], max_length=50, description="For each group, or without groups for all matches.")
     sort: list[Sort] = Field([], max_length=20)
@@ -92,11 +97,13 @@ def _test(column: Column, sql: sa.TableClause, wanted: Filter) -> sa.ColumnEleme
         raise BadInput("filter_unfit", column=column.name, op=wanted.op)
     if wanted.op == "contains":
         return cell.icontains(typed, autoescape=True)
+    if column.type is ColumnType.TEXT and wanted.op[0] in "<>" and looks_like_a_value(typed) and typed[0] != "0":
+        raise BadInput("column_is_text", column=column.name)  # as text, 900 comes after 1000
     if column.type is not ColumnType.DATE:
         return getattr(cell, _COMPARISONS[wanted.op])(sa.literal(value_for(column, typed), cell.type))
     # A day takes in its times, and a month its days.
     period = typed if _is_period(typed) else str(value_for(column, typed))
-    return getattr(_beginning(cell, len(period)), _COMPARISONS[wanted.op])(period)
+    return getattr(cell if ":" in typed else _beginning(cell, len(period)), _COMPARISONS[wanted.op])(period)
 
 
 def _is_period(typed: str) -> bool:
@@ -104,23 +111,29 @@ def _is_period(typed: str) -> bool:
     return len(year) == 4 and year.isdecimal() and (not dash or (len(month) == 2 and "01" <= month <= "12"))  # noqa: PLR2004
 
 
-def _beginning(cell: Any, length: int, start: int = 1) -> Any:
+def _beginning(cell: Any, length: int) -> Any:
     """With no bound parameters, so that PostgreSQL sees the same expression in SELECT and in GROUP BY."""
-    return sa.func.substr(cell, sa.literal_column(str(start)), sa.literal_column(str(length)), type_=sa.Text)
+    return sa.func.substr(cell, sa.literal_column("1"), sa.literal_column(str(length)), type_=sa.Text)
 
 
 def plan(table: Table, query: Query) -> Plan:
     sql = sql_of(table.sheet, table.columns)
     condition = condition_of(table, sql, query)
-    if query.unique_by:
-        firsts = sa.select(sa.func.min(sql.c.number)).where(condition).correlate(None)
-        condition = sql.c.number.in_(firsts.group_by(*(sql.c[table.column(each).key] for each in query.unique_by)))
     named: dict[str, tuple[ColumnType, Any]] = {each.name: (each.type, sql.c[each.key]) for each in table.columns}
-    if grouped := bool(query.group_by or query.totals):
-        groups = {table.column(each.column).name: _group(table, sql, each) for each in query.group_by}
-        named = shown = groups | dict(
-            _total(table, sql, each) for each in query.totals or [Total(function="count", column=None)]
-        )
+    grouped = bool(query.group_by or query.totals)
+    if keys := [sql.c[table.column(each).key] for each in query.unique_by]:
+        first_by = [] if grouped else [_order(named, each) for each in query.sort]
+        place = sa.func.row_number().over(partition_by=keys, order_by=[*first_by, sql.c.number])
+        # Two customers without an email address are not the same customer.
+        first = ((place == 1) | sa.and_(*(key.is_(None) for key in keys))).label("is_first")
+        ranked = sa.select(sql.c.number, first).where(condition).correlate(None).subquery()
+        condition = sql.c.number.in_(sa.select(ranked.c.number).where(ranked.c.is_first))
+    if grouped:
+        groups = dict(_group(table, sql, each) for each in query.group_by)
+        totals = dict(_total(table, sql, each) for each in query.totals or [Total(function="count", column=None)])
+        if clash := groups.keys() & totals.keys():
+            raise BadInput("column_name_taken", name=clash.pop())
+        named = shown = groups | totals
         last = [expression for _, expression in groups.values()]
     else:
         shown = {name: named[name] for name in (table.column(each).name for each in query.columns)} or named
@@ -138,25 +151,28 @@ def _order(named: dict[str, tuple[ColumnType, Any]], sort: Sort) -> Any:
     return (expression.desc() if sort.descending else expression.asc()).nulls_last()
 
 
-def _group(table: Table, sql: sa.TableClause, group: Group) -> tuple[ColumnType, Any]:
+def _group(table: Table, sql: sa.TableClause, group: Group) -> tuple[str, tuple[ColumnType, Any]]:
     cell = sql.c[(column := table.column(group.column)).key]
     if not group.by:
-        return column.type, cell
+        return column.name, (column.type, cell)
     if column.type is not ColumnType.DATE:
         raise BadInput("filter_unfit", column=column.name, op=group.by)
+    name, kind = f"{group.by}({column.name})", ColumnType.DATE if group.by == "day" else ColumnType.TEXT
     if group.by != "quarter":
-        return ColumnType.DATE if group.by == "day" else ColumnType.TEXT, _beginning(cell, _PERIODS[group.by])
+        return name, (kind, _beginning(cell, _PERIODS[group.by]))
     month = f"CAST(substr({column.key}, 6, 2) AS INTEGER)"
-    return ColumnType.TEXT, sa.literal_column(f"substr({column.key}, 1, 5) || 'Q' || (({month} + 2) / 3)", sa.Text)
+    return name, (kind, sa.literal_column(f"substr({column.key}, 1, 5) || 'Q' || (({month} + 2) / 3)", sa.Text))
 
 
 def _total(table: Table, sql: sa.TableClause, total: Total) -> tuple[str, tuple[ColumnType, Any]]:
     if total.function == "count" and total.column in (None, "*"):
-        return "count", (ColumnType.NUMBER, sa.func.count())
+        return "count(*)", (ColumnType.NUMBER, sa.func.count())
     cell = sql.c[(column := table.column(total.column or "")).key]
     name = f"{total.function}({column.name})"
     if total.function.startswith("count"):
         return name, (ColumnType.NUMBER, sa.func.count(cell if total.function == "count" else cell.distinct()))
+    if column.type is ColumnType.TEXT:
+        raise BadInput("column_is_text", column=column.name)
     if column.type is not ColumnType.NUMBER and (total.function in ("sum", "avg") or column.type is ColumnType.BOOLEAN):
         raise BadInput("filter_unfit", column=column.name, op=total.function)
     expression = getattr(sa.func, total.function)(cell)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field, FiniteFloat, StrictBool
+from pydantic import BaseModel, Field, FiniteFloat, StrictBool, StrictInt
 
 from backend.accounts.tables import Person
 from backend.core.database import Database, Transaction
@@ -19,7 +19,7 @@ from backend.tables.changes import cells_from, read_cells
 from backend.tables.storage import sql_of
 
 Values = Annotated[
-    dict[Text, StrictBool | Annotated[FiniteFloat, Field(strict=True)] | Text | None], Field(max_length=200)
+    dict[Text, StrictBool | StrictInt | Annotated[FiniteFloat, Field(strict=True)] | Text | None], Field(max_length=200)
 ]
 
 

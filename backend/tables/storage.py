@@ -60,17 +60,24 @@ async def add_sheet(db: Transaction, named: Sequence[tuple[str, ColumnType]], la
     return sheet
 
 
-async def load_sheet(named: Sequence[tuple[str, ColumnType]], spool: Path, notes: list[str], after: int = 0) -> str:
-    """Fill a new sheet, a short transaction at a time, and return its id. Its records are numbered from `after` on."""
+async def load_sheet(
+    named: Sequence[tuple[str, ColumnType]], spool: Path, notes: list[str], after: int | None = 0
+) -> str:
+    """Fill a new sheet, a short transaction at a time, and return its id.
+
+    Its records are numbered from `after` on. With None, each batch begins with their numbers.
+    """
     async with transaction() as db:
-        sheet = await add_sheet(db, named, after)
+        sheet = await add_sheet(db, named, after or 0)
         sheet.notes = notes
-    keys, last = ["number", *(each.key for each in sheet.columns)], after
+    keys, count = ["number", *(each.key for each in sheet.columns)], 0
     for batch in read_batches(spool):
-        first, last = last + 1, last + len(batch[0])
+        if after is not None:
+            batch.insert(0, range(after + count + 1, after + count + 1 + len(batch[0])))
+        count += len(batch[0])
         async with transaction() as db:
-            await db.exec(update(Sheet).where(col(Sheet.id) == sheet.id).values(count=last - after, last_number=last))
-            await _copy(db, sheet.id, keys, list(zip(range(first, last + 1), *batch, strict=True)))
+            await db.exec(update(Sheet).where(col(Sheet.id) == sheet.id).values(count=count, last_number=batch[0][-1]))
+            await _copy(db, sheet.id, keys, list(zip(*batch, strict=True)))
     return sheet.id
 
 

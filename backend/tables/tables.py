@@ -40,6 +40,7 @@ class DataTable(SQLModel, table=True):
 class ChangeKind(StrEnum):
     CREATED = "created"
     REPLACED = "replaced"
+    RETYPED = "retyped"
     COLUMNS = "columns"
     ADDED = "added"
     CHANGED = "changed"

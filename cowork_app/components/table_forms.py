@@ -9,11 +9,14 @@ from cowork_app.components.basics import el, field, labelled, option, select
 from cowork_app.components.texts import t, t_of
 
 
+def type_menu(**props: Any) -> rx.Component:
+    return select(*(option(t(f"column_type.{kind}"), kind.value) for kind in ColumnType), **props)
+
+
 def new_column(*, required: bool = False) -> rx.Component:
-    types = (option(t(f"column_type.{kind}"), kind.value) for kind in ColumnType)
     return el.div(
         field(t("table.new_column"), "new_names[]", required=required, max_length=100, auto_complete="off"),
-        labelled(t("table.column_type"), select(*types, name="new_types[]")),
+        labelled(t("table.column_type"), type_menu(name="new_types[]")),
         class_name="column-row",
     )
 

@@ -18,7 +18,7 @@ from cowork_app.components.basics import (
     submit,
 )
 from cowork_app.components.items import author_of, download_links, item_page, panel_button, upload_dialog
-from cowork_app.components.table_forms import cell_field, import_options, new_column
+from cowork_app.components.table_forms import cell_field, import_options, new_column, type_menu
 from cowork_app.components.texts import t, t_of
 from cowork_app.pages import Page
 from cowork_app.state.frame import FrameState
@@ -63,7 +63,7 @@ def _column(column: Any) -> rx.Component:
     name = el.input(name="names[]", default_value=column.name, aria_label=column.name, required=True, max_length=100)
     return el.div(
         el.div(name, class_name="field"),
-        el.span(t_of("column_type", column.type), class_name="tag"),
+        type_menu(name="types[]", default_value=column.type, aria_label=t("table.type_of", name=column.name)),
         check(t("table.remove_column"), "remove[]", False, default_value=column.name),
         class_name="column-row",
     )

@@ -11,7 +11,7 @@ from backend.core.strings import Text
 from backend.core.texts import text
 from backend.formats.values import ColumnType, Value, as_text
 from backend.sharing.tables import Author
-from backend.tables import catalogue, changes, records
+from backend.tables import catalogue, changes, records, retyping
 from backend.tables.access import Table, edit_table, open_table
 from backend.tables.catalogue import ColumnView, NewTable, TableChanges, view_table
 from backend.tables.changes import ChangeView
@@ -64,6 +64,7 @@ class Design(BaseModel):
 class Redesign(Target, Design):
     columns: list[Text]
     names: list[Text]
+    types: list[ColumnType]
     remove: list[Text] = Field(default_factory=list)
 
 
@@ -145,8 +146,11 @@ class TableState(rx.State):
     async def redesign(self, fields: Redesign) -> None:
         renamed = [{"column": was, "name": now} for was, now in zip(fields.columns, fields.names, strict=False)]
         change = {"title": fields.title, "add": fields.added, "rename": renamed, "remove": fields.remove}
+        checked, shown = TableChanges.model_validate(change), {each.name: each.type for each in self.columns}
+        types = zip(fields.columns, fields.types, strict=False)
+        await retyping.change_types(asker(), fields.id, {name: kind for name, kind in types if shown.get(name) != kind})
         async with transaction() as db:
-            await catalogue.change_table(db, asker(), fields.id, TableChanges.model_validate(change))
+            await catalogue.change_table(db, asker(), fields.id, checked)
         await _read(self)
 
     @request

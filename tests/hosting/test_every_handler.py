@@ -89,7 +89,7 @@ def calls(its):
         "TableState.add_record": form(REFUSED, id=its["table"], **cells),
         "TableState.change_record": form(REFUSED, id=its["record"], **cells),
         "TableState.create": form(HARMLESS, **design),
-        "TableState.redesign": form(REFUSED, id=its["table"], columns=[], names=[], **design),
+        "TableState.redesign": form(REFUSED, id=its["table"], columns=[], names=[], types=[], **design),
         "TableState.undo": form(REFUSED, id=its["table"], change_id="x"),
         "RecordState.load": event(HARMLESS, f"/records/{its['record']}"),
         "RecordState.save": form(REFUSED, id=its["record"], **cells),

@@ -73,6 +73,7 @@ ROUTES = {
     "GET /tables/{table_id}": (401, 404, None),
     "PATCH /tables/{table_id}": (401, 404, {"title": "t"}),
     "POST /tables/{table_id}/import": (401, 422, None),
+    "POST /tables/{table_id}/types": (401, 404, {"types": {"a": "text"}}),
     "POST /tables/{table_id}/query": (401, 404, {"limit": 1}),
     "GET /tables/{table_id}/export": (401, 404, None),
     "GET /tables/{table_id}/changes": (401, 404, None),

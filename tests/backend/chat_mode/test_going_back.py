@@ -62,7 +62,7 @@ def test_a_sent_email_stays_in_sight_of_both_after_a_new_reply(team, me, model, 
     assert ([each["status"] for each in chat.cards], len(mailbox.messages)) == (["approved"], 1)
 
 
-def test_steps_are_kept_with_the_reply_and_the_next_turn_knows_what_they_made(team, model, settle):
+def test_steps_are_kept_with_the_reply_and_the_next_turn_knows_what_they_made(team, me, model, settle):
     chat = team.conversation(mode="chat", agent=team.agent(tools=["create_document"]))
     model.take("chat").reply(call("create_document", title="報告", markdown="x"), call("no_such_tool"))
     asked = model.take("chat")
@@ -73,8 +73,9 @@ def test_steps_are_kept_with_the_reply_and_the_next_turn_knows_what_they_made(te
         {"tool": "create_document", "status": "done", "subject": "報告", "path": asked.results[0]["path"]},
         "failed",
     )
-    chat.send("Mail it.")
-    assert asked.results[0]["id"] in history(model.take("chat"))[-1]
+    me.post(f"{chat.path}/messages/{chat.messages[-1]['id']}/regenerate")
+    [again] = history(model.take("chat"))
+    assert (asked.results[0]["id"] in again, "Done." in again) == (True, False)
 
 
 def test_a_chat_longer_than_the_models_context_goes_on_with_less_and_repeats_no_call(team, me, model, settle):

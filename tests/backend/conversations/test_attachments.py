@@ -43,7 +43,7 @@ def test_a_file_is_read_as_it_was_saved_and_downloaded_as_it_came(site, me, text
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "file_broken"),
         (b"%PDF-1.7\n1 0 obj", "file_broken"),
         (archive(), "file_broken"),
-        (gzip.compress(str(list(range(500))).encode(), mtime=0), "file_kind_unknown"),
+        (gzip.compress(str(list(range(500))).encode(), mtime=0), "encoding_unknown"),
         (b" \r\n", "file_empty"),
         (b"x" * 5001, "file_too_large"),
     ],

@@ -91,14 +91,14 @@ def test_an_agents_edits_are_versions_in_its_name_and_a_stale_or_unclear_one_is_
 
 def test_search_finds_short_chinese_words_in_what_the_asker_can_open(team, me, model):
     agent = team.agent(tools=TOOLS)
-    texts = {"預算": "數字", "會議": "前言。" * 100 + "明年的預算是 100% Q3", "預先計算": "無關"}
+    texts = {"預算": "數字", "會議": "前言。" * 100 + "明年的預算是 100% Q3 École", "預先計算": "無關"}
     pages = {title: me.post("/documents", title=title, markdown=text)["id"] for title, text in texts.items()}
     team.person().post("/documents", title="別人的預算", markdown="")
 
     def found(query):
         return [each["title"] for each in me.all("/documents", query=query)]
 
-    assert (found("預算"), found("預算 q3"), found("%"), found("_")) == (["預算", "會議"], ["會議"], ["會議"], [])
+    assert (found("預算"), found("預算 q3 École"), found("%"), found("_")) == (["預算", "會議"], ["會議"], ["會議"], [])
     me.share(pages["會議"], {f"agent:{agent}": "view"})
     child = me.post("/documents", title="附錄", parent_id=pages["會議"])["id"]
     team.planned(delegate("找"), agent=agent)

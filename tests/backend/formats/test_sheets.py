@@ -69,6 +69,14 @@ def test_a_big5_header_over_nothing_but_figures_is_read_right(read):
         ([HEADER, *ROWS, [], ["資料來源：POS 系統"]], ["rows_below"]),
         ([["地點", "明細", "數字", ""], HEADER, *ROWS], ["rows_above"]),
         ([HEADER, ["-", "", "(元)", ""], *ROWS], ["rows_units"]),
+        ([["客戶:", "大同公司", "日期:", "2026/3/5"], HEADER, *ROWS], ["rows_above"]),
+        (
+            [HEADER, ROWS[0], ["北區小計", "", 4800, ""], ROWS[1], ["South Total", "", 99.5], ["合計金額", "", 4899.5]],
+            ["rows_sums"],
+        ),
+        ([HEADER, *ROWS, ["Total", "", 4899.5], ["Average", "", 2449.75]], ["rows_sums"]),
+        ([HEADER, *ROWS, ["", "", 4899.5, ""]], ["rows_sums"]),
+        ([HEADER, *ROWS, ["合計", "", 4899.5, "含稅"]], ["rows_sums"]),
         ([HEADER, ROWS[0], HEADER, ROWS[1]], ["rows_repeated"]),
         ([[f" {cell} " for cell in row] for row in [HEADER, *ROWS]], []),
     ],
@@ -87,14 +95,14 @@ def test_records_that_resemble_a_total_or_a_footer_are_kept(read):
     ("cells", "values", "said"),
     [
         (["1,200", "3,400"], [1200, 3400], []),
-        (["1.234,5", "12,25", "7"], [1234.5, 12.25, 7], []),
-        (["1 234,50", "1'000"], [1234.5, 1000], []),
+        (["1.234,5", "12,25", "7"], [1234.5, 12.25, 7], ["decimal_comma"]),
+        (["1 234,50", "1'000"], [1234.5, 1000], ["decimal_comma"]),
         (["NT$1,200", "350 元", "$ 80", "-NT$5"], [1200, 350, 80, -5], ["currency"]),
         (["(1,200)", "300-", "−7", "１２０"], [-1200, -300, -7, 120], []),
         (["1.2萬", "3億", "1.5E+3", ".5"], [12000, 3e8, 1500, 0.5], []),
         (["12.5%", "7 %"], [0.125, 0.07], ["percentages"]),
         (["5", "-", "N/A", "#DIV/0!", ""], [5, None, None, None, None], ["no_value"]),
-        (["115/03/05", "民國99年12月1日", "115.3.5"], ["2026-03-05", "2010-12-01", "2026-03-05"], []),
+        (["115/03/05", "民國99年12月1日", "115.3.5"], ["2026-03-05", "2010-12-01", "2026-03-05"], ["roc_years"]),
         (["2026年3月5日（四）", "Mar 5, 2026", "05-Mar-2026", "2026/3/5 00:00"], ["2026-03-05"] * 4, []),
         (
             ["2026/3/5 下午 02:30:00", "2026-03-05T09:05", "2026/3/5 12:10 AM"],
@@ -124,6 +132,9 @@ def test_values_are_read_as_people_write_them(read, cells, values, said):
         (["2026-02-28", "2026-02-30"], ["mixed"]),
         (["100", "200", "面議"], ["mixed"]),
         (["NT$100", "US$100"], ["mixed_units"]),
+        (["$100", "€200"], ["mixed_units"]),
+        (["101-1-1", "102-2-3"], []),
+        (["192.168.100.101"], ["two_ways_number"]),
         (["12%", "12"], ["mixed_units"]),
     ],
 )
@@ -133,9 +144,59 @@ def test_codes_and_whatever_can_be_read_two_ways_stay_text(read, cells, said):
 
 def test_a_doubt_is_settled_by_a_hint_or_by_the_files_other_numbers(read):
     assert column(read, ["1.234", "2.500"], ";") == (["1.234", "2.500"], ["two_ways_number"])
-    assert column(read, ["1.234"], ";", decimal="comma") == ([1234], [])
+    assert column(read, ["1.234"], ";", decimal="comma") == ([1234], ["decimal_comma"])
     assert column(read, ["01/02/2026"], date_order="dmy") == (["2026-02-01"], [])
     assert read("甲;乙\n1.234;12,5\n").rows[1] == [1234, 12.5]
+
+
+def test_a_workbooks_own_numbers_are_never_read_with_a_decimal_comma(read):
+    book = workbook(Sheet=[["匯率", "月份"], [1.125, "1,2"], [2.375, "11,12"]])
+    assert [[row[0] for row in read(book, **hints).rows[1:]] for hints in ({}, {"decimal": "comma"})] == [
+        [1.125, 2.375]
+    ] * 2
+
+
+def test_a_comma_in_the_title_or_notes_at_the_side_do_not_move_the_header(read):
+    assert read("Umsatz, Q1\nName;Betrag\nA;1,5\nB;2,5\n").rows == [["Name", "Betrag"], ["A", 1.5], ["B", 2.5]]
+    rows = [["品名", "單價"], *([f"茶{number}", number] for number in range(20))]
+    rows[12] += ["備註", "甲", "乙", "丙"]
+    assert read(workbook(Sheet=rows)).count == 20
+
+
+def test_a_row_that_is_labelled_like_a_total_but_does_not_add_up_is_kept_and_pointed_out(read):
+    sheet = read("計畫,經費\n甲,10\n總計畫,70\n乙,5\n")
+    assert (sheet.count, sheet.said) == (3, ["rows_doubtful"])
+
+
+def test_subtotals_are_found_across_batches_and_a_merged_amount_counts_once(read):
+    groups = [[*([name, 1.1] for _ in range(4000)), [f"{name} 合計", 4400]] for name in "甲乙丙"]
+    assert read(delimited([["區", "額"], *itertools.chain(*groups), ["全部 合計", 13_200]])).count == 12_000
+    book = book_of(Sheet=[["品項", "訂單金額"], ["甲", 1000], ["乙", None]])
+    book.active.merge_cells("B2:B3")
+    assert read(saved(book)).rows[1:] == [["甲", 1000], ["乙", None]]
+
+
+@pytest.mark.parametrize(
+    ("form", "shown"),
+    [
+        ('0000"-"000"-"000', "0912-345-678"),
+        ("0###-###-###", "0912-345-678"),
+        ('"0"#', "0912345678"),
+        ("0000000000;@", "0912345678"),
+        (r"[<=9999999]000\-0000;0000\-000\-000", "0912-345-678"),
+        ('#,##0" 元"', 912345678),
+        ("0 ", 912345678),
+    ],
+)
+def test_a_number_that_is_formatted_as_a_phone_number_keeps_its_zero(read, form, shown):
+    book = book_of(Sheet=[["電話"], [912345678]])
+    book.active["A2"].number_format = form
+    assert read(saved(book)).rows[1] == [shown]
+
+
+def test_a_rare_character_in_a_name_does_not_make_a_big5_file_unreadable(read):
+    rows = [HEADER, *ROWS * 20, ["游錫堃", *ROWS[0][1:]]]
+    assert read(delimited(rows, encoding="big5hkscs")).rows == rows
 
 
 def test_one_late_value_decides_for_the_whole_column(read):
@@ -150,6 +211,13 @@ def test_columns_without_a_name_or_with_the_same_one_are_all_kept(read):
 def test_a_header_in_two_rows_gives_each_column_its_own_name(read):
     sheet = read("門市,七月,,八月,\n,數量,金額,數量,金額\n信義,1,2,3,4\n")
     assert sheet.rows == [["門市", "七月 數量", "七月 金額", "八月 數量", "八月 金額"], ["信義", 1, 2, 3, 4]]
+
+
+def test_a_second_header_row_that_names_only_some_columns_is_no_record(read):
+    assert read("客戶,地區,Q1,\n,,數量,金額\n甲,北,1,2\n").rows == [
+        ["客戶", "地區", "數量", "金額"],
+        ["甲", "北", 1, 2],
+    ]
 
 
 def test_a_file_without_a_header_is_pointed_out_and_can_be_read_whole(read):

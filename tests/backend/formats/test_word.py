@@ -1,7 +1,9 @@
 import docx
 import pytest
 
-from backend.formats.word import write
+from backend.formats.source import Source
+from backend.formats.word_in import read_word
+from backend.formats.word_out import write
 
 MARKDOWN = """# 報告
 
@@ -42,6 +44,26 @@ def test_blocks_keep_their_order_and_their_kind(document):
         ("Normal", "a  *b*"),
     ]
     assert [[cell.text for cell in row.cells] for row in document.tables[0].rows] == [["廠商", "總價"], ["青嵐", "548"]]
+
+
+def test_a_footnote_and_an_address_with_stars_lose_nothing(tmp_path):
+    write("報告", "註[^1]，[甲](https://example.com/中*文)\n\n[^1]: 來源", tmp_path / "file")
+    assert [each.text for each in docx.Document(tmp_path / "file").paragraphs[1:]] == ["註[^1]，甲", "[^1]: 來源"]
+
+
+def test_merged_cells_bars_powers_and_margins_are_read_in_their_places(tmp_path):
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "報價單 Q-17"
+    document.add_paragraph("10").add_run("5").font.superscript = True
+    table = document.add_table(3, 2)
+    for place, text in {(0, 0): "區", (0, 1): "品項", (1, 0): "北", (1, 1): "A|B", (2, 1): "C"}.items():
+        table.cell(*place).text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    document.save(tmp_path / "file")
+    assert read_word(Source("file", tmp_path / "file")).text.splitlines() == [
+        *["報價單 Q-17", "", "10^5^", ""],
+        *["| 區 | 品項 |", "| --- | --- |", r"| 北 | A\|B |", "|  | C |"],
+    ]
 
 
 def test_chinese_bold_is_bold_and_only_a_web_address_is_a_link(document):

@@ -60,10 +60,11 @@ def test_records_are_changed_in_batches_under_the_agents_name_and_listed_as_outp
         ),
         call("delete_records", id=orders, numbers=[4]),
         call("change_columns", id=orders, add=[{"name": "等級", "type": "text"}]),
+        call("change_column_type", id=orders, column="金額", type="text"),
         call("describe_table", id=orders),
     )
     answered = model.subtask("改")
-    assert (answered.errors, answered.results[-1]["records"]) == ([None] * 5, 5)
+    assert (answered.errors, answered.results[-1]["records"]) == ([None] * 6, 5)
     assert (values_of(orders, "城市"), values_of(orders, "已付")[-2:]) == (
         ["臺北市", "台中", "臺北市", None, None],
         [True, None],
@@ -71,7 +72,7 @@ def test_records_are_changed_in_batches_under_the_agents_name_and_listed_as_outp
     outputs = task.sidebar["outputs"]
     assert [each["kind"] for each in outputs] == ["record"] * 4 + ["table"]
     assert me.get(f"/records/{outputs[0]['item_id']}")["values"]["城市"] == "臺北市"
-    assert [each["agent"] for each in me.all(f"/tables/{orders}/changes")] == ["小幫手"] * 4 + [None]
+    assert [each["agent"] for each in me.all(f"/tables/{orders}/changes")] == ["小幫手"] * 5 + [None]
 
 
 def test_a_call_that_is_wrong_in_any_part_changes_nothing(team, me, model, agent, orders):

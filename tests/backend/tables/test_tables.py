@@ -30,6 +30,8 @@ def refusal(person, method, path, **options):
         (where("金額", ">=", "1,200"), [2]),
         (where("日期", "=", "2026-04"), [2, 3]),
         (where("日期", "<=", "2026/4/1"), [1, 2]),
+        (where("日期", ">", "2026-04-01 00:00"), [2, 3]),
+        ({"unique_by": ["城市"], "sort": [{"column": "日期", "descending": True}]}, [3, 2, 4]),
         (where("已付", "=", False), [2]),
         ({"where": [*where("金額", "<", 0.15)["where"], *where("城市", "empty")["where"]], "match": "any"}, [1, 4]),
         ({"sort": [{"column": "金額", "descending": True}]}, [2, 3, 1, 4]),
@@ -65,7 +67,9 @@ def test_groups_are_totalled_without_float_noise(me, orders):
         (where("沒有", "=", "1"), "no_such_column"),
         (where("金額", ">", "很多"), "value_no_number"),
         (where("日期", ">", "2026-02-30"), "value_no_date"),
-        ({"totals": [{"function": "sum", "column": "客戶"}]}, "filter_unfit"),
+        ({"totals": [{"function": "sum", "column": "客戶"}]}, "column_is_text"),
+        (where("客戶", ">", "1000"), "column_is_text"),
+        (where("金額", "contains", "1"), "filter_unfit"),
     ],
 )
 def test_a_query_that_does_not_fit_is_refused(me, orders, query, code):
@@ -120,6 +124,39 @@ def test_neither_an_undo_nor_a_stale_edit_overwrites_a_later_change(me, orders, 
         "cell_changed",
     )
     assert values_of(orders, "金額")[-1] == 2
+
+
+def test_records_without_a_key_are_no_duplicates_and_two_periods_are_two_groups(me, orders):
+    me.post(f"/tables/{orders}/records", records=[{"客戶": 1234567890123456789}])
+    assert me.post(f"/tables/{orders}/query", unique_by=["城市"], columns=["客戶"])["rows"][2:] == [
+        ["100% 純"],
+        ["1234567890123456789"],
+    ]
+    periods = [{"column": "日期", "by": each} for each in ("year", "month")]
+    assert me.post(f"/tables/{orders}/query", group_by=periods)["rows"][0] == ["2026", "2026-03", 1]
+
+
+@pytest.mark.parametrize("change", ["import", "column"])
+def test_an_undo_that_would_hide_later_work_is_refused(me, orders, change):
+    if change == "import":
+        me.upload(f"/tables/{orders}/import", "新\n甲\n".encode())
+    else:
+        me.patch(f"/tables/{orders}", add=[{"name": "新", "type": "text"}])
+    me.post(f"/tables/{orders}/records", records=[{"新": "乙"}])
+    first = me.all(f"/tables/{orders}/changes")[1]["id"]
+    assert refusal(me, "POST", f"/tables/{orders}/changes/{first}/undo") == (409, "changed_since")
+
+
+def test_a_column_becomes_numbers_once_its_odd_cell_is_mended_and_records_keep_their_ids(me, values_of):
+    table = me.upload("/tables/import", '額,名\n900,甲\n待確認,乙\n"1,200",丙\n'.encode())["id"]
+    refused = me.request("POST", f"/tables/{table}/types", json={"types": {"額": "number"}})
+    assert (refused.status_code, "第 2 號" in refused.text, "待確認" in refused.text) == (422, True, True)
+    _, odd, last = (each["id"] for each in me.all(f"/tables/{table}/records"))
+    me.delete(f"/records/{odd}")
+    me.post(f"/tables/{table}/types", types={"額": "number"})
+    assert (values_of(table, "額"), me.get(f"/records/{last}")["values"]) == ([900, 1200], {"額": 1200, "名": "丙"})
+    me.post(f"/tables/{table}/changes/{me.all(f'/tables/{table}/changes')[0]['id']}/undo")
+    assert values_of(table, "額") == ["900", "1,200"]
 
 
 def test_a_batch_with_one_bad_value_adds_nothing(me, orders):

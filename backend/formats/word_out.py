@@ -17,8 +17,11 @@ LIST_LEVELS = 3  # that Word's template has styles for
 
 # CommonMark sees no bold in 含**「重點」**內容. It does with a mark that is no punctuation on each side of the stars.
 _MARK = "\x01"
-_BETWEEN_CHINESE = re.compile(r"(?<=[^\x00-\u2e7f])(\*+|~~)(?=[^\s*])|(?<=[^\s*\\])(\*+|~~)(?=[^\x00-\u2e7f])")
+_BETWEEN_CHINESE = re.compile(
+    r"\]\([^)\s]*\)|(?<=[^\x00-\u2e7f])(\*+|~~)(?=[^\s*])|(?<=[^\s*\\])(\*+|~~)(?=[^\x00-\u2e7f])"
+)
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER.disable("reference")  # it would take a footnote for a link's address, and drop its text
 _FONT = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
@@ -33,12 +36,16 @@ def write(title: str, markdown: str, target: Path) -> None:
         fonts.set(qn("w:eastAsia"), CHINESE_FONT)
     writer = _Writer(document)
     writer.paragraph("Title").add_run(title)
-    blocks = Node(_PARSER.parse(_BETWEEN_CHINESE.sub(rf"{_MARK}\1\2{_MARK}", markdown))).children
+    blocks = Node(_PARSER.parse(_BETWEEN_CHINESE.sub(_marked, markdown))).children
     repeats_title = bool(blocks) and blocks[0].tag == "h1" and blocks[0].children[0].content == title
     for block in blocks[repeats_title:]:
         writer.block(block)
     writer.end.getparent().remove(writer.end)
     document.save(str(target))
+
+
+def _marked(found: re.Match[str]) -> str:
+    return f"{_MARK}{found[0]}{_MARK}" if found.lastindex else found[0]  # or it is a link's address
 
 
 class _Writer:

@@ -1,9 +1,10 @@
 # Cowork on PostgreSQL and Redis, behind Caddy, which gets the HTTPS certificate by itself.
-# It reads DOMAIN and POSTGRES_PASSWORD (letters and digits) from a .env file beside it.
+# It reads DOMAIN and POSTGRES_PASSWORD (letters and digits) and any COWORK_* settings from a .env file beside it.
 x-cowork: &cowork
   build: .
   restart: unless-stopped
   volumes: [data:/data]
+  env_file: .env
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_started }

@@ -26,8 +26,7 @@ from backend.core.prompts import prompt
 from backend.core.texts import Language, text
 from backend.credits.ledger import has_credits
 from backend.credits.tables import Purpose
-from backend.llm.failures import Cause, ModelFailure
-from backend.loop.assignment import Assignment, Failed, NeedsCard, Outcome
+from backend.loop.assignment import Assignment, Failed, NeedsCard, too_long
 from backend.loop.loop import work_on
 from backend.loop.transcript import open_transcript, reopen_transcript
 from backend.toolbox.catalogue import tools_of
@@ -48,7 +47,7 @@ async def reply(lease: jobs.Lease) -> None:
     async with transaction() as db:
         conversation = await lock_conversation_of(db, Turn, lease)
         stopped, turn = await jobs.finish(db, lease), await db.get_one(Turn, lease.subject_id)
-        if not stopped and await _try_with_less(db, assignment.context, turn, outcome):
+        if not stopped and too_long(outcome) and await _try_with_less(db, assignment.context, turn):
             return
         model, steps = assignment.route.model.name, steps_of(transcript.rounds)
         said, new_steps = written(transcript.rounds[turn.earlier_rounds :]).strip(), steps[turn.earlier_steps :]
@@ -65,12 +64,9 @@ async def reply(lease: jobs.Lease) -> None:
         await end_turn(db, conversation, turn)
 
 
-async def _try_with_less(db: Transaction, place: Workplace, turn: Turn, outcome: Outcome) -> bool:
-    """Only its refusal tells how much a model can take. The turn goes on with half the history, and its rounds."""
-    failure = outcome.cause if isinstance(outcome, Failed) else None
-    if not isinstance(failure, ModelFailure) or failure.cause is not Cause.TOO_LONG or turn.room == 0:
-        return False
-    if not (spare := (await history(db, turn)).spare):
+async def _try_with_less(db: Transaction, place: Workplace, turn: Turn) -> bool:
+    """The turn goes on with half the history, and its rounds."""
+    if turn.room == 0 or not (spare := (await history(db, turn)).spare):
         return False
     half = min(spare, turn.room or spare) // 2
     turn.room = half if half >= LEAST_ROOM else 0

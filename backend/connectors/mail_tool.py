@@ -1,10 +1,8 @@
 """「寄送 Email」."""
 
 import asyncio
-from dataclasses import replace
 from typing import Annotated
 
-import aiosmtplib
 from pydantic import AfterValidator, Field, StringConstraints
 
 from backend.connectors.mail import ADDRESS, Mail, MailServer, NotSent, mail_server, send_mail
@@ -12,7 +10,6 @@ from backend.connectors.mail_files import freeze_files
 from backend.conversations.workplace import Workplace
 from backend.core.database import Database, reading
 from backend.core.files import file_path
-from backend.core.texts import Language
 from backend.llm.rounds import Json
 from backend.loop.tools import Action, Approved, Arguments, ToolError
 
@@ -49,14 +46,12 @@ async def _prepare(db: Database, _place: Workplace, _email: Approved[SendEmail])
 
 async def _send(place: Workplace, approved: Approved[SendEmail], server: MailServer) -> Json:
     email, language = approved.arguments, place.person.language
-    to = list({each.lower(): each for each in email.to}.values())
+    to = [approved.part] if approved.part else _recipients(email)
     files = [
         (each["name"], await asyncio.to_thread(file_path(each["id"]).read_bytes))
         for each in approved.frozen.get("files", [])
     ]
     mail = Mail(to, email.subject, email.body, place.person.email, files)
-    if email.separately:
-        return {"results": await _send_to_each(server, mail, language)}
     try:
         refused = await send_mail(server, mail)
     except NotSent as refusal:
@@ -64,19 +59,12 @@ async def _send(place: Workplace, approved: Approved[SendEmail], server: MailSer
     return {"sent_to": [each for each in to if each not in refused]} | ({"refused": refused} if refused else {})
 
 
-async def _send_to_each(server: MailServer, mail: Mail, language: Language) -> dict[str, str]:
-    results: dict[str, str] = {}
-    for address in mail.to:
-        try:
-            await send_mail(server, replace(mail, to=[address]))
-            results[address] = "sent"
-        except NotSent as refusal:
-            results[address] = f"not sent: {refusal.message(language)}"
-            if refusal.key == "mail_server_failed":  # each of the others would wait for it as long
-                return dict.fromkeys(mail.to, results[address]) | results
-        except (aiosmtplib.SMTPException, OSError):
-            results[address] = "unknown: the connection broke while it was being sent. Do not send it again."
-    return results
+def _recipients(email: SendEmail) -> list[str]:
+    return list({each.lower(): each for each in email.to}.values())
 
 
-SEND_EMAIL = Action(name="send_email", arguments=SendEmail, freeze=_freeze, prepare=_prepare, act=_send)
+def _copies(email: SendEmail) -> list[str]:
+    return _recipients(email) if email.separately else []
+
+
+SEND_EMAIL = Action(name="send_email", arguments=SendEmail, freeze=_freeze, prepare=_prepare, act=_send, parts=_copies)

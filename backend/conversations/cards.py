@@ -35,11 +35,12 @@ class CardView:
     note: str
     goal_dropped: bool
     written_since: bool
+    restored: bool
     frozen: dict[str, Any]
 
 
 def view_card(card: Card) -> CardView:
-    warnings = card.goal_dropped, card.written_since
+    warnings = card.goal_dropped, card.written_since, card.restored
     return CardView(card.id, card.tool, card.arguments, card.status, card.note, *warnings, card.frozen or {})
 
 

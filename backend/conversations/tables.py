@@ -128,4 +128,7 @@ class Card(SQLModel, table=True):
     # Reasons to think twice. The card can still be answered.
     goal_dropped: bool = False
     written_since: bool = False
+    restored: bool = Field(
+        default=False, sa_column_kwargs={"server_default": sa.false()}
+    )  # it may have been answered since
     expires_at: datetime

@@ -37,7 +37,7 @@ def celery() -> Celery:
     app.conf.update(
         broker_url=settings().redis_url or "memory://localhost/",
         broker_transport=None if settings().redis_url else f"{__name__}:MemoryTransport",
-        broker_transport_options={"socket_connect_timeout": 2},
+        broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         task_default_queue="cowork",

@@ -127,7 +127,8 @@ async def _send(redis: Redis, me: str, outgoing: asyncio.Queue[Event]) -> None:
     while True:
         event = await outgoing.get()
         with suppress(RedisError, OSError):
-            await redis.publish(_CHANNEL, _WIRE.dump_json((me, event)))
+            async with asyncio.timeout(5):  # a connection can die without a word
+                await redis.publish(_CHANNEL, _WIRE.dump_json((me, event)))
 
 
 async def _receive(redis: Redis, me: str) -> None:

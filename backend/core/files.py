@@ -15,12 +15,13 @@ def write_files(contents: dict[str, bytes]) -> None:
     """All of them, or none."""
     try:
         for name, content in contents.items():
-            with file_path(name).open("xb") as file:
+            with file_path(f"{name}.draft").open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
+            file_path(f"{name}.draft").rename(file_path(name))
     except OSError as error:
-        for name in contents:
+        for name in [*contents, *(f"{each}.draft" for each in contents)]:
             file_path(name).unlink(missing_ok=True)
         raise outage_of(error) or error from None
 

@@ -22,7 +22,7 @@ class Outage(Exception):
 
     def __init__(self, key: str, detail: str = "") -> None:
         super().__init__(key)
-        self.refusal, self.detail = Unavailable(key), detail
+        self.refusal, self.detail, self.is_disk_full = Unavailable(key), detail, key == "disk_full"
 
 
 def outage_of(error: BaseException | None) -> Outage | None:

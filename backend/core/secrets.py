@@ -56,7 +56,9 @@ def key_path() -> Path:
 
 
 def adopt_key(key: bytes) -> None:
-    """Make another site's key this one's."""
+    """Make another site's key this one's. The one that it replaces is kept beside it."""
+    if key_path().exists() and key_path().read_bytes() != key:
+        key_path().rename(key_path().with_suffix(f".{site_mark()}.old"))
     key_path().touch(mode=0o600)
     key_path().write_bytes(key)
     _site_key.cache_clear()

@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import resource
+import signal
 import sys
 from contextlib import redirect_stdout, suppress
 
@@ -15,6 +16,8 @@ def main(seconds: int, gigabytes: int) -> None:
         with suppress(ValueError):  # macOS refuses some, and a lower limit may hold already
             resource.setrlimit(kind, (limit, limit))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for each in (signal.SIGINT, signal.SIGTERM):  # meant for the server, which would take this end for the file's fault
+        signal.signal(each, signal.SIG_IGN)
     gc.set_threshold(100_000)  # rows are many small lists, none of them in a cycle
     function, arguments, options = pickle.load(sys.stdin.buffer)  # noqa: S301 - from the server
     try:

@@ -9,6 +9,7 @@ from backend.core.errors import Refusal
 from backend.core.jobs import Lease
 from backend.core.texts import Language
 from backend.credits.ledger import Payer
+from backend.llm.failures import Cause, ModelFailure
 from backend.llm.rounds import Json, Route
 from backend.loop.tools import Action, Tool
 from backend.loop.transcript import Round, Transcript
@@ -86,3 +87,9 @@ class Failed:
 
 
 Outcome = Finished | NeedsCard | Failed
+
+
+def too_long(outcome: Outcome) -> bool:
+    """Only its refusal tells how much a model can take."""
+    failure = outcome.cause if isinstance(outcome, Failed) else None
+    return isinstance(failure, ModelFailure) and failure.cause is Cause.TOO_LONG

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from backend.core.database import Transaction, reading, transaction
 from backend.core.errors import Conflict, Refusal
 from backend.core.outages import Outage
 from backend.core.settings import settings
-from backend.credits.ledger import charge
+from backend.credits.ledger import Cost, charge
 from backend.llm.gateway import ask_patiently, ask_until
 from backend.llm.rounds import Call, Json, Request
 from backend.loop.assignment import MAX_ROUNDS, Answer, Assignment, Ending, Failed, Finished, NeedsCard, Outcome
@@ -23,6 +24,7 @@ from backend.loop.transcript import Round, StepKind, Transcript, read_transcript
 
 log = logging.getLogger(__name__)
 
+DISK_PAUSE_SECONDS = 1
 CUT_OFF_CALL = "Your reply hit the output limit, so this call was not run. Send less at a time, in several calls."
 REJECTED = "The person rejected this action, so it was not done. Do not try it again; go on without it."
 OUTCOME_UNKNOWN = (
@@ -81,10 +83,7 @@ class _Loop:
                 if audience
                 else asking()
             )
-        async with self._step() as db:
-            body = {"reply": stored(reply), "setup": self.transcript.setup, "last": last}
-            await self.transcript.write(db, StepKind.REPLY, body)
-            await charge(db, self.work.payer, cost)
+        await self._store(StepKind.REPLY, {"reply": stored(reply), "setup": self.transcript.setup, "last": last}, cost)
 
     async def _see_through(self, latest: Round) -> Outcome | None:
         """Do what is left of a round. Return the outcome if it is the final one."""
@@ -129,7 +128,10 @@ class _Loop:
             if not (answer := self._approval_of(call)):
                 return await self._card_for(tool.freeze, call, arguments)
             arguments = Approved(arguments, answer.frozen)
-        await (self._run_action if isinstance(tool, Action) else self._run_tool)(tool, call, arguments)  # pyright: ignore
+        if isinstance(tool, Action):
+            await self._run_action(tool, call, arguments, latest)
+        else:
+            await self._run_tool(tool, call, arguments)
         return None
 
     def _approval_of(self, call: Call) -> Answer | None:
@@ -144,7 +146,7 @@ class _Loop:
     async def _card_for(self, freeze: Callable[[Any, Any], Awaitable[Json]], call: Call, arguments: Any) -> NeedsCard:
         self.stopped = await self._is_stopped()
         self._refuse_if_ended()
-        async with self._within_grace():
+        async with self._preparing():
             frozen = await freeze(self.work.context, arguments)
         shown = arguments.model_dump(mode="json", exclude_unset=True)
         return NeedsCard(call.id, call.name, shown, len(self.transcript.rounds), frozen)
@@ -155,7 +157,7 @@ class _Loop:
 
     async def _run_tool(self, tool: Tool[Any], call: Call, arguments: Any) -> None:
         if tool.prepare:
-            async with self._within_grace():
+            async with self._preparing():
                 arguments = await tool.prepare(self.work.context, arguments)
         async with self._step(lock=self.work.locks_person) as db:
             if tool.freeze:
@@ -163,21 +165,34 @@ class _Loop:
             result = await tool.run(db, self.work.context, arguments)
             await self.transcript.write(db, StepKind.RESULT, {"call_id": call.id, "result": result})
 
-    async def _run_action(self, action: Action[Any], call: Call, arguments: Any) -> None:
+    async def _run_action(self, action: Action[Any], call: Call, approved: Approved[Any], latest: Round) -> None:
+        if not (parts := action.parts(approved.arguments)):
+            await self._store_result(call, await self._act(action, call, approved, {}))
+            return
+        outcomes = latest.parts.setdefault(call.id, {})
+        for part in [each for each in parts if each not in outcomes]:
+            try:
+                await self._act(action, call, replace(approved, part=part), {"part": part, "outcome": OUTCOME_UNKNOWN})
+                outcome = "done"
+            except ToolError as error:
+                outcome = str(error)
+            await self._store(StepKind.BEGUN, {"call_id": call.id, "part": part, "outcome": outcome})
+        await self._store_result(call, {"results": dict(outcomes)})
+
+    async def _act(self, action: Action[Any], call: Call, approved: Approved[Any], mark: Json) -> Json:
         async with transaction() as db:
             self.stopped = await jobs.fence(db, self.work.lease)
             self._refuse_if_ended()
-            prepared = await action.prepare(db, self.work.context, arguments)
-            await self.transcript.write(db, StepKind.BEGUN, {"call_id": call.id})
+            prepared = await action.prepare(db, self.work.context, approved)
+            await self.transcript.write(db, StepKind.BEGUN, {"call_id": call.id} | mark)
         try:
             async with self._within_grace():
-                result = await action.act(self.work.context, arguments, prepared)
+                return await action.act(self.work.context, approved, prepared)
         except ToolError:
             raise
         except Exception:
             log.exception("The action %s failed in %s", call.name, self.transcript.id)
             raise ToolError(OUTCOME_UNKNOWN) from None
-        await self._store_result(call, result)
 
     def _explain(self, call: Call, error: Exception) -> str:
         if isinstance(error, ToolError):
@@ -188,12 +203,34 @@ class _Loop:
         return BROKEN
 
     async def _store_result(self, call: Call, result: Json) -> None:
-        async with self._step() as db:
-            await self.transcript.write(db, StepKind.RESULT, {"call_id": call.id, "result": result})
+        await self._store(StepKind.RESULT, {"call_id": call.id, "result": result})
 
     async def _note(self, note: str) -> None:
-        async with self._step() as db:
-            await self.transcript.write(db, StepKind.PROMPT, {"messages": [{"role": "user", "content": note}]})
+        await self._store(StepKind.PROMPT, {"messages": [{"role": "user", "content": note}]})
+
+    async def _store(self, kind: StepKind, body: Json, cost: Cost | None = None) -> None:
+        """On a full disk it waits with the step in hand. Starting afresh would ask, and pay, the model each time."""
+        while True:
+            try:
+                async with self._step() as db:
+                    await self.transcript.write(db, kind, body)
+                    if cost:
+                        await charge(db, self.work.payer, cost)
+                return
+            except Outage as outage:
+                if not outage.is_disk_full:  # then the commit may have happened all the same
+                    raise
+                log.warning("A step waits for room on the disk")
+                await asyncio.sleep(DISK_PAUSE_SECONDS)
+
+    @asynccontextmanager
+    async def _preparing(self) -> AsyncIterator[None]:
+        """A tool's file that does not fit on the disk is that tool's failure: it may never fit."""
+        try:
+            async with self._within_grace():
+                yield
+        except Outage as outage:
+            raise outage.refusal if outage.is_disk_full else outage from None
 
     @asynccontextmanager
     async def _step(self, *, lock: bool = False) -> AsyncIterator[Transaction]:

@@ -88,6 +88,7 @@ class Signature:
 class Approved(Generic[A]):
     arguments: A
     frozen: Json  # what `freeze` returned when the card was raised
+    part: str | None = None  # the one to do now
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +108,8 @@ class Action(Signature, Generic[C]):
     freeze: Callable[[C, Any], Awaitable[Json]] = field()  # pyright: ignore
     prepare: Callable[[Database, C, Any], Awaitable[Any]]  # reads all that `act` needs, which has no database
     act: Callable[[C, Any, Any], Awaitable[Json]]  # given an `Approved`, and what `prepare` returned
+    # Such as an email's recipients. `act` is called for each, at most once, and after a crash for those that are left.
+    parts: Callable[[Any], list[str]] = lambda _: []
 
 
 async def as_prepared(_db: Transaction, _context: object, result: Json) -> Json:

@@ -18,7 +18,7 @@ from backend.loop.tools import SHOWN_AT_ONCE
 class StepKind(StrEnum):
     PROMPT = "prompt"  # {messages}: the opening, or a note from the loop
     REPLY = "reply"  # {reply, setup, last}
-    BEGUN = "begun"  # {call_id}: an outside action may have happened
+    BEGUN = "begun"  # {call_id, part?, outcome?}: an outside action, or one part of it, may have happened
     RESULT = "result"  # {call_id, result}
 
 
@@ -46,6 +46,7 @@ class Round:
     last: bool
     results: dict[str, Json] = field(default_factory=dict[str, Json])
     begun: set[str] = field(default_factory=set[str])
+    parts: dict[str, dict[str, str]] = field(default_factory=dict[str, dict[str, str]])  # outcomes, by call and part
     noted: bool = False  # the loop has answered it with a note
 
     @property
@@ -81,6 +82,8 @@ class Transcript:
                 self.rounds.append(Round(reply, body["last"]))
                 if not reply.empty:  # providers refuse an empty message
                     self.messages.append(_sent_back(reply, with_state=body["setup"] == self.setup))
+            case StepKind.BEGUN if "part" in body:
+                self.rounds[-1].parts.setdefault(body["call_id"], {})[body["part"]] = body["outcome"]
             case StepKind.BEGUN:
                 self.rounds[-1].begun.add(body["call_id"])
             case StepKind.RESULT:

@@ -12,7 +12,7 @@ import orjson
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from backend.core.database import Database, disconnect, snapshot
+from backend.core.database import Database, disconnect, reading, snapshot
 from backend.core.errors import Conflict
 from backend.core.secrets import key_path, site_mark
 from backend.core.settings import settings
@@ -22,6 +22,7 @@ from backend.tables.storage import holds_records
 
 MANIFEST, KEY = "manifest.json", "secret.key"
 _NOT_DATA = ("alembic_version", "worker")
+_ATTACHMENTS = sa.text("SELECT id FROM attachment")
 _TYPES: dict[type, ColumnType] = {str: ColumnType.TEXT, float: ColumnType.NUMBER, bool: ColumnType.BOOLEAN}
 
 
@@ -62,15 +63,19 @@ async def _write(archive: zipfile.ZipFile) -> None:
             raise Conflict("nothing_to_back_up")
         tables = await tables_of(db)
         rows = {name: await _write_table(db, table, archive) for name, table in tables.items()}
+        needed = set((await db.run(_ATTACHMENTS)).scalars())
     sheets = {
         name: {each.name: _TYPES[each.type.python_type] for each in table.c if not each.primary_key}
         for name, table in tables.items()
         if holds_records(name)
     }
-    # After the rows, since a file is whole before any row points to it. One that has gone since was unused.
+    # After the rows, since a file is whole before any row points to it.
     for file in settings().folder("files").iterdir():
         with suppress(FileNotFoundError):
             archive.write(file, f"files/{file.name}")
+    async with reading() as db:
+        if needed - set((await db.run(_ATTACHMENTS)).scalars()):  # its files may have gone before they were saved
+            raise Conflict("backup_overtaken")
     manifest = Manifest(revision=revision, site_mark=site_mark(), rows=rows, sheets=sheets)
     archive.writestr(MANIFEST, manifest.model_dump_json())
     if not settings().secret_key:

@@ -14,7 +14,7 @@ REDIS_SECONDS = 2
 
 
 async def failing_parts() -> list[str]:
-    """A worker's heartbeat is a write, so a full disk shows here too."""
+    """A worker's heartbeat is a write, so a disk that takes no write at all shows here too."""
     try:
         async with reading() as db:
             failing = [] if await live_workers(db) else ["workers"]

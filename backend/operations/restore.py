@@ -1,7 +1,6 @@
 """Restoring a backup, into either database, in one transaction: first its own schema and rows, then the migrations."""
 
 import itertools
-import shutil
 import zipfile
 import zlib
 from datetime import date, datetime
@@ -15,7 +14,7 @@ from sqlmodel import col, update
 from backend.conversations.tables import Card, CardStatus
 from backend.core.database import Transaction, disconnect, embedded, transaction
 from backend.core.errors import BadInput, Conflict
-from backend.core.files import file_path
+from backend.core.files import file_path, write_files
 from backend.core.jobs import Job
 from backend.core.secrets import adopt_key, site_mark
 from backend.core.settings import settings
@@ -38,6 +37,7 @@ async def restore_from(path: Path) -> None:
 
 
 async def _restore(db: Transaction, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+    await _require_alone(db)
     await _clear_unused(db)
     await upgrade(db, manifest.revision)
     for name, types in manifest.sheets.items():
@@ -52,14 +52,23 @@ async def _restore(db: Transaction, archive: zipfile.ZipFile, manifest: Manifest
     await upgrade(db, "head")
     await db.exec(update(Job).values(worker_id=None, token=None))
     await db.exec(update(Card).where(col(Card.status) == CardStatus.APPROVED).values(maybe_done=True))
-    if KEY in archive.namelist() and not settings().secret_key:
-        adopt_key(archive.read(KEY))
-    if site_mark() != manifest.site_mark:
+    await db.exec(update(Card).where(col(Card.status) == CardStatus.PENDING).values(restored=True))
+    brings_key = KEY in archive.namelist() and not settings().secret_key
+    if not brings_key and site_mark() != manifest.site_mark:
         raise Conflict("backup_key_differs")
     for name in archive.namelist():
-        if name.startswith("files/"):
-            with archive.open(name) as saved, file_path(Path(name).name).open("wb") as file:
-                shutil.copyfileobj(saved, file)
+        # A file never changes, so one that is there is right. The site that is being moved may still need it.
+        if name.startswith("files/") and not file_path(Path(name).name).exists():
+            write_files({Path(name).name: archive.read(name)})
+    if brings_key:
+        adopt_key(archive.read(KEY))
+
+
+async def _require_alone(db: Transaction) -> None:
+    """A running process would go on with its old key. On SQLite the data folder's lock keeps it away."""
+    others = "datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'"
+    if not embedded() and (await db.run(sa.text(f"SELECT 1 FROM pg_stat_activity WHERE {others}"))).first():  # noqa: S608
+        raise Conflict("database_in_use")
 
 
 async def _clear_unused(db: Transaction) -> None:

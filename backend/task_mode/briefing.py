@@ -24,6 +24,7 @@ OLDER_TEXTS_TOGETHER = 30_000
 NEW_OUTPUTS_TOGETHER = 60_000
 EARLIER_MESSAGES_TOGETHER = 60_000
 ALWAYS_SHOWN = 100
+MAX_CUTS = 4
 
 
 @dataclass
@@ -36,6 +37,10 @@ class Budget:
         shown = text[: max(self.left, ALWAYS_SHOWN)]
         self.left -= len(shown)
         return _marked(shown, length)
+
+
+def _budget(characters: int, run: Run) -> Budget:
+    return Budget(characters // 3 ** (run.cuts or 0))
 
 
 def _marked(part: str, length: int) -> str:
@@ -78,13 +83,14 @@ async def _subtasks(db: Database, run: Run) -> list[Json]:
         Subtask.inputs,
     ]
     query = select(*columns, new.label("new"), shown.label("summary"), func.length(Subtask.summary).label("length"))  # pyright: ignore
-    approvals, budget, entries = await _approvals(db, run), Budget(OLDER_TEXTS_TOGETHER), []
+    approvals, budget, entries = await _approvals(db, run), _budget(OLDER_TEXTS_TOGETHER, run), []
+    fresh = _budget(NEW_OUTPUTS_TOGETHER, run) if run.cuts else Budget(10**9)
     for row in await db.run(
         query.where(Subtask.conversation_id == run.conversation_id).order_by(col(Subtask.id).desc())
     ):
         entry: Json = row._asdict() | {"approvals": approvals[row.id]}
         if length := entry.pop("length"):
-            entry["summary"] = _marked(row.summary, length) if row.new else budget.fit(row.summary, length)
+            entry["summary"] = (fresh if row.new else budget).fit(row.summary, length)
         entries.append(_without_blanks(entry))
     return entries[::-1]
 
@@ -108,7 +114,7 @@ async def _outputs(db: Database, run: Run) -> list[Json]:
     query = select(Output.id, Output.title, Output.kind, Output.item_id).where(
         Output.conversation_id == run.conversation_id
     )
-    newer, older, entries = Budget(NEW_OUTPUTS_TOGETHER), Budget(OLDER_TEXTS_TOGETHER), []
+    newer, older, entries = _budget(NEW_OUTPUTS_TOGETHER, run), _budget(OLDER_TEXTS_TOGETHER, run), []
     rows = await db.run(query.add_columns(new, beginning, func.length(Output.text)).order_by(col(Output.id).desc()))
     for output_id, title, kind, item_id, is_new, text, characters in rows:
         budget = newer if is_new else older
@@ -119,7 +125,7 @@ async def _outputs(db: Database, run: Run) -> list[Json]:
 
 async def _messages(db: Database, messages: Sequence[Message], task: Task, run: Run) -> list[Json]:
     attachments, cards = await attachments_of(db, messages), await cards_of(db, messages)
-    budget, entries = Budget(EARLIER_MESSAGES_TOGETHER), []
+    budget, entries = _budget(EARLIER_MESSAGES_TOGETHER, run), []
     for message in reversed(messages):
         own, card = message.role is Role.USER, cards.get(message.card_id)
         new = own and run.first_unread is not None and message.number >= run.first_unread

@@ -18,11 +18,12 @@ from backend.core.errors import Conflict
 from backend.core.events import Part
 from backend.core.prompts import prompt
 from backend.credits.tables import Purpose
-from backend.loop.assignment import Assignment, Ending, Failed, Finished, Outcome
+from backend.llm.rounds import Json
+from backend.loop.assignment import Assignment, Ending, Failed, Finished, Outcome, too_long
 from backend.loop.loop import work_on
-from backend.loop.transcript import Round, open_transcript
+from backend.loop.transcript import Round, open_transcript, reopen_transcript
 from backend.task_mode import rules
-from backend.task_mode.briefing import brief
+from backend.task_mode.briefing import MAX_CUTS, brief
 from backend.task_mode.scheduler import Scheduler
 from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
 from backend.task_mode.tables import Closing, Run, Subtask, Task
@@ -38,7 +39,8 @@ async def coordinate(lease: jobs.Lease) -> None:
         assignment = None if lease.exhausted else await _open(db, lease, conversation)
     if assignment:
         outcome, transcript = await work_on(assignment)
-        await _end(lease, outcome, transcript.rounds, assignment.context.model)
+        if not (too_long(outcome) and await _try_with_less(lease, assignment.context)):
+            await _end(lease, outcome, transcript.rounds, assignment.context.model)
     else:
         await _end(lease, Failed(Conflict("died")), [], None)
 
@@ -55,10 +57,7 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
         if rules.may_take_in_wake(task, run, clock.now()):
             rules.take_unread(task, run, conversation.message_count)
             announce(db, conversation, Part.STATUS)
-        tools = [tool.name for tool in tools_of(agent, person)]
-        system = prompt("task_mode", "coordinator", agent=agent, clone_tools=tools)
-        briefing = "" if run.stopped else await brief(db, person, task, run)
-        await open_transcript(db, run.id, system, [{"role": "user", "content": briefing}])
+        await open_transcript(db, run.id, *await _opening(db, person, agent, task, run))
     place = RunPlace(person, conversation, agent, run.id, _no_inputs, run, route.model.name)
     return Assignment(
         lease=lease,
@@ -69,8 +68,29 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
         context=place,
         if_cut_off=CUT_OFF,
         locks_person=True,
+        edition=run.cuts or 0,
         between_rounds=partial(_start_delegated, lease, place),
     )
+
+
+async def _opening(db: Transaction, person: Person, agent: Agent, task: Task, run: Run) -> tuple[str, list[Json]]:
+    system = prompt(
+        "task_mode", "coordinator", agent=agent, clone_tools=[tool.name for tool in tools_of(agent, person)]
+    )
+    return system, [{"role": "user", "content": "" if run.stopped else await brief(db, person, task, run)}]
+
+
+async def _try_with_less(lease: jobs.Lease, place: RunPlace) -> bool:
+    """With shorter summaries, outputs and earlier messages. Otherwise every later run would be refused as well."""
+    async with transaction() as db:
+        await lock_conversation_of(db, Run, lease)
+        stopped, run = await jobs.fence(db, lease), await db.get_one(Run, lease.subject_id)
+        if stopped or run.cuts == MAX_CUTS:
+            return False
+        run.cuts, task = (run.cuts or 0) + 1, await db.get_one(Task, run.conversation_id)
+        await reopen_transcript(db, run.id, *await _opening(db, place.person, place.agent, task, run))
+        await jobs.schedule(db, jobs.JobKind.RUN, run.id)
+    return True
 
 
 async def _no_inputs(_db: Database, _input_id: str, _offset: int) -> None:

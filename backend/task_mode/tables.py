@@ -59,6 +59,7 @@ class Run(SQLModel, table=True):
     stopped: bool = False
     model_id: str | None = None  # set when a worker opens it
     thinking: Thinking = choice(Thinking, default=Thinking.FAST)
+    cuts: int | None = None  # how often its briefing was shortened, because the model refused it
 
 
 class Status(StrEnum):

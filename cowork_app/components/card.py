@@ -51,6 +51,7 @@ def _answer(approval: Any) -> rx.Component:
     return widgets.form(
         warning("goal_dropped"),
         warning("written_since"),
+        warning("restored"),
         el.details(el.summary(t("card.add_note")), field(t("card.note"), "note", max_length=2000, auto_complete="off")),
         el.div(
             submit(t("card.reject"), look="", name="decision", value="reject"),

@@ -61,13 +61,12 @@ class Live:
                 pass
 
     async def sweep(self) -> None:
-        """Forgets closed tabs, ends expired sign-ins, and keeps Reflex from dropping the state of an idle tab."""
+        """Forgets closed tabs, makes up for lost events, ends expired sign-ins, and keeps idle tabs' state alive."""
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
             for token in [token for token in TABS if not self._connected(token)]:
                 del TABS[token]
-            for person_id in {tab.person_id for tab in TABS.values()}:
-                self.hear(events.AccountChanged(person_id))
+            self.hear(events.Missed())
 
     def _soon(
         self, push: Callable[[str, dict[Any, Any]], Awaitable[None]], subject: str, changes: dict[Any, Any]

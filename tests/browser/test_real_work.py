@@ -85,7 +85,7 @@ def test_files_become_a_table_and_a_report_that_go_to_eight_customers(visit, sit
     expect(page.get_by_role("group", name="寄送 Email")).to_contain_text("分別寄給每一個人")
     _, shown = downloaded(page, "季報.docx")
     button(page, "同意").click()
-    assert model.subtask("寄信").results == [{"results": dict.fromkeys(to, "sent")}]
+    assert model.subtask("寄信").results == [{"results": dict.fromkeys(to, "done")}]
     sent = mailbox.messages[sent_before:]
     assert [(each["To"], next(each.iter_attachments()).get_content()) for each in sent] == [
         (each, shown) for each in to

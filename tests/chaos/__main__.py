@@ -34,7 +34,7 @@ def main(faults, minutes, **options):
 
     storm = Storm(folder, **options).blow(until=enough)
     click.echo("\n".join(storm.report()))
-    if storm.violations or storm.logged_errors:
+    if storm.violations or storm.logged_errors or storm.misses_a_target:
         sys.exit(1)
     shutil.rmtree(folder)
 

@@ -72,7 +72,8 @@ class Audit:
         subtasks, outputs = ([each["title"] for each in self.sidebar[part]] for part in ("subtasks", "outputs"))
         written = [each["text"] for each in self.messages if each["kind"] in ("goal_done", "answer")]
         yield from _differences("subtasks", subtasks, self._arguments("title", "delegate"))
-        yield from _differences("outputs", outputs, self._arguments("title", "record_output", "create_document"))
+        made = self._arguments("title", "record_output", "create_document", "create_table")
+        yield from _differences("outputs", outputs, made)
         yield from _differences("written", written, self._arguments("text", "write_message"))
         cards, asked = [card["arguments"]["subject"] for card in self.cards], self._arguments("subject", "send_email")
         yield from _differences("cards", cards, set(asked) & set(cards) if self.task.stopped_at else asked)
@@ -103,6 +104,7 @@ class Audit:
         if stopped_at := self.task.stopped_at:
             late = {each.number for each in self.stored if each.answered_at > stopped_at}
             yield from (f"a {each.kind} went on after the stop" for each in self.log if each.mentions & late)
+            yield from (f"a {each.kind} began after the stop" for each in self.log if each.knows_of_a_stop)
 
     def _limits(self):
         runs = defaultdict(list)

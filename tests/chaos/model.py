@@ -25,6 +25,7 @@ class Exchange:
     mentions: set  # the numbers of the earlier replies that the request shows
     new_messages: list
     errors: list
+    knows_of_a_stop: bool
     calls: list = field(default_factory=list)
     failure: str | None = None
     answered_at: float | None = None
@@ -81,6 +82,7 @@ def _exchange(request, number):
         mentions={int(each) for each in script.MARK.findall(whole)},
         new_messages=script.new_messages(request.text),
         errors=[each for each in request.errors if each],
+        knows_of_a_stop=bool(script.STOPPED.search(request.text)),
     )
 
 

@@ -13,7 +13,7 @@ from tests.support.servers import Mailbox
 
 OPEN_TASKS = 7  # more than a person's five places
 STUCK_SECONDS = 240  # without a round, so that a slow machine is no violation
-TOOLS = ["create_document", "send_email"]
+TOOLS = ["create_document", "create_table", "send_email"]
 
 
 class TaskMailbox(Mailbox):
@@ -70,6 +70,7 @@ class Desk(threading.Thread):
     def __init__(self, office, team, chance):
         super().__init__(daemon=True)
         self.office, self.chance, self.person = office, chance, team.person(unlimited_credits=True)
+        self.person.patch("/me", current_project_id=self.person.post("/projects", name="Office")["id"])
         self.agent = team.agent(self.person, tools=TOOLS)
         self.open, self.ended, self.spans = [], deque(), deque(maxlen=500)
         self.cursor, self.last_id = {}, None
@@ -90,7 +91,9 @@ class Desk(threading.Thread):
                     return
 
     def _parts(self):
-        return self.chance.choices(["note", "page", "mail", "mail"], k=self.chance.choice([1, 1, 1, 1, 2, 2, 5]))
+        return self.chance.choices(
+            ["note", "page", "table", "mail", "mail", "mail"], k=self.chance.choice([1, 1, 1, 1, 2, 2, 5])
+        )
 
     def _start_task(self):
         chance = self.chance

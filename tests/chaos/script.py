@@ -9,6 +9,7 @@ from tests.support.model import call, delegate, email, goal, write
 REQUEST = re.compile(r"Task (t\d+), request (m\d+):([ a-z]*)")
 TASK = re.compile(r"Task (t\d+)")
 MARK = re.compile(r"<(\d+)>")
+STOPPED = re.compile("left_unread_by_a_stop|已停止工作")
 
 
 def request_text(task, number, parts):
@@ -51,5 +52,6 @@ def do_subtask(task, brief, earlier_rounds, mark):
     return {
         "note": [note],
         "page": [call("create_document", title=f"Page {mark}", markdown="# Page"), note],
+        "table": [call("create_table", title=f"Table {mark}", columns=[{"name": "a", "type": "text"}])],
         "mail": [note, email(subject=f"Task {task} {mark}")],
     }[re.search(r"# Your subtask: (\w+)", brief)[1]]

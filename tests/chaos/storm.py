@@ -68,6 +68,15 @@ class Storm:
         errors = [each for each in errors if not each["event"].startswith(REDIS_IS_AWAY)]
         return Counter(f"{each['logger']}: {each['event']} {each.get('error', '')}" for each in errors)
 
+    @property
+    def misses_a_target(self):
+        grown = (
+            self.last_memory[name][1] / warm
+            for name, (pid, warm) in self.warm_memory.items()
+            if pid == self.last_memory[name][0]
+        )
+        return max(self.faults.resumed_after.values(), default=0) > self.lease * 2 or max(grown, default=1) > 1.1
+
     def report(self):
         yield f"Seed {self.seed}, {self.seconds / 60:.1f} minutes, a lease of {self.lease:g} s"
         yield f"Work: {_listed(self.office.counts)}"

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import servers
 from tests.support.client import Conversation, Person, Team
-from tests.support.filling import fill, readable
+from tests.support.filling import as_restored, fill, readable
 from tests.support.model import delegate, email
 from tests.support.served import Served
 
@@ -40,7 +40,7 @@ def test_a_backup_of_a_running_site_restores_to_the_same_site(tmp_path, model, s
         pass  # a start that got no account does not stand in the way
     restored.run("restore", "saved.zip")
     with restored:
-        assert readable(restored, address) == before
+        assert readable(restored, address) == as_restored(before)
 
 
 def test_an_email_approved_before_the_backup_is_not_sent_again_after_the_restore(tmp_path, model, mail):
@@ -83,3 +83,20 @@ def test_a_damaged_backup_or_another_key_restores_nothing(tmp_path):
         assert "not a whole Cowork backup" in new.refusal("restore", name)
     assert "another secret key" in new.refusal("restore", "saved.zip")
     Served(tmp_path, data_dir=tmp_path / "new", secret_key="the operator's own").run("restore", "saved.zip")
+
+
+def test_a_restore_touches_no_file_that_is_there_and_waits_for_running_processes(tmp_path, stack):
+    with Served(tmp_path) as site:
+        file = tmp_path / "data/files" / site.set_up().admin.attach(content := b"The only copy.\n" * 9000)
+        site.run("backup", "saved.zip")
+    with zipfile.ZipFile(tmp_path / "saved.zip") as saved:
+        inside = saved.getinfo(f"files/{file.name}").header_offset + 120
+    with (tmp_path / "saved.zip").open("r+b") as damaged:
+        damaged.seek(inside)
+        damaged.write(b"damage")
+    url = stack.enter_context(servers.postgresql())
+    moved = Served(tmp_path, role="web", database_url=url, redis_url=stack.enter_context(servers.redis()))
+    with moved:
+        assert "Stop every cowork web" in moved.refusal("restore", "saved.zip")
+    moved.run("restore", "saved.zip")
+    assert file.read_bytes() == content

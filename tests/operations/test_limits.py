@@ -1,8 +1,10 @@
 """Far past a limit, the refusal comes before the rest is read, and costs the server little memory."""
 
 import http.client
+import io
 import json
 import select
+import zipfile
 from contextlib import closing, suppress
 
 import psutil
@@ -56,4 +58,32 @@ def test_a_flood_is_refused_early_with_its_limit(site, model, what, announced):
     before = server.memory_info().rss
     status, detail, megabytes = flood(site, me, *request, announced=announced)
     assert (status, limit in detail, megabytes < 100) == (413, True, True)
+    assert server.memory_info().rss - before < 100 * MEGABYTE
+
+
+def zip_of_spaces(megabytes):
+    with (
+        zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("xl/worksheets/sheet1.xml", "w") as sheet,
+    ):
+        for _ in range(megabytes):
+            sheet.write(b" " * MEGABYTE)
+    return content.getvalue()
+
+
+FILES = {
+    "500 MB": lambda: zip_of_spaces(501),
+    "500,000": lambda: b"a,b\n" + b"1,2\n" * 5_000_000,
+    "200": lambda: (b",".join(b"c%d" % number for number in range(2000)) + b"\n") * 1000,
+}
+
+
+@pytest.mark.parametrize("limit", FILES)
+def test_a_file_past_a_limit_is_refused_with_it_under_the_memory_cap(site, model, limit):
+    me, server = Team(site, model).me, psutil.Process(site.process.pid)
+    before, answer = (
+        server.memory_info().rss,
+        me.request("POST", "/tables/import", files={"file": ("a", FILES[limit]())}),
+    )
+    assert (answer.is_client_error, limit in answer.json()["detail"], me.all("/tables")) == (True, True, [])
     assert server.memory_info().rss - before < 100 * MEGABYTE

@@ -3,13 +3,14 @@
 import json
 import tarfile
 from contextlib import ExitStack
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
 from tests.support import servers
 from tests.support.client import Conversation, Person
-from tests.support.filling import point_models_at, readable
+from tests.support.filling import as_restored, point_models_at, readable
 from tests.support.served import Served
 
 RELEASES = sorted(Path(__file__).with_name("releases").glob("*.tar.gz"))
@@ -20,6 +21,10 @@ def within(now, then):
     if isinstance(then, dict):
         return {name: within(now[name], value) for name, value in then.items()}
     return [within(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
+def test_this_version_has_left_its_data():
+    assert f"{metadata.version('cowork')}.tar.gz" in [each.name for each in RELEASES]
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
@@ -38,7 +43,8 @@ def test_a_releases_data_opens_whole(tmp_path, model, release, database):
             settings |= {"data_dir": tmp_path / "new", "database_url": stack.enter_context(servers.postgresql())}
             Served(tmp_path, **settings).run("restore", "saved.zip")
         site = stack.enter_context(Served(tmp_path, **settings))
-        assert within(readable(site, then["email"]), then["readable"]) == then["readable"]
+        expected = as_restored(then["readable"]) if database == "postgresql" else then["readable"]
+        assert within(readable(site, then["email"]), expected) == expected
 
         me = Person(site, then["email"])
         task = Conversation(me, me.all("/conversations")[-1]["id"])

@@ -1,5 +1,6 @@
 """A site with some of everything in it, and what its people can read of it."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -77,6 +78,11 @@ def readable(site, address):
         for file in (file for message in answer.get("items", []) for file in message.get("attachments", [])):
             seen[f"/attachments/{file['id']}"] = me.request("GET", f"/attachments/{file['id']}").content.hex()
     return seen
+
+
+def as_restored(seen):
+    """A card that waits comes back from a backup with a warning."""
+    return json.loads(json.dumps(seen).replace('"restored": false', '"restored": true'))
 
 
 def point_models_at(data_folder, model):

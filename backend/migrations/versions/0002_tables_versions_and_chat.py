@@ -72,11 +72,13 @@ def upgrade() -> None:
         ("attachment", sa.Column("pictures", sa.JSON())),
         ("attachment", sa.Column("warning", sa.String())),
         ("card", sa.Column("frozen", sa.JSON())),
+        ("card", sa.Column("restored", sa.Boolean(), server_default=sa.false(), nullable=False)),
         ("item", sa.Column("parent_id", sa.String())),
         ("message", sa.Column("steps", sa.JSON())),
         ("message", sa.Column("replaced", sa.Boolean(), server_default=sa.false(), nullable=False)),
         ("model", sa.Column("temperature", sa.Float())),
         ("model", sa.Column("sees_pictures", sa.Boolean())),
+        ("run", sa.Column("cuts", sa.Integer())),
         ("turn", sa.Column("earlier_steps", sa.Integer())),
         ("turn", sa.Column("room", sa.Integer())),
     ]:

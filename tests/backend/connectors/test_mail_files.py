@@ -1,6 +1,10 @@
+import asyncio
+import threading
+
 import pytest
 
 from backend.connectors import mail_files
+from backend.loop.loop import OUTCOME_UNKNOWN
 from tests.support.files import paragraphs_in, pdf, rows_in
 from tests.support.model import delegate, email
 from tests.support.waiting import eventually
@@ -28,7 +32,7 @@ def test_what_goes_to_each_recipient_is_what_the_card_showed(team, me, model, ma
     task.answer(card, "approve")
 
     results = model.subtask("寄").results[0]["results"]
-    assert [results[each].partition(":")[0] for each in to] == ["sent", "not sent", "sent"]
+    assert ([results[each] == "done" for each in to], "No such user" in results[to[1]]) == ([True, False, True], True)
     assert [each["To"] for each in mailbox.messages] == [to[0], to[2]]
     shown = [me.request("GET", f"/attachments/{each['id']}").content for each in card["frozen"]["files"]]
     for message in mailbox.messages:
@@ -44,3 +48,32 @@ def test_what_the_work_cannot_reach_or_is_too_large_raises_no_card(team, me, mod
     task = team.planned(delegate("寄", inputs=[large]), agent=agent, attachment_ids=[large, withheld])
     model.subtask("寄").reply(*(email(attachments=[each]) for each in (closed, large, withheld, agent)))
     assert (all(model.subtask("寄").errors), task.cards) == (True, [])
+
+
+@pytest.mark.parametrize("interruption", ["restart", "stop"])
+def test_after_a_restart_the_other_recipients_get_theirs_and_after_a_stop_they_do_not(
+    site, team, model, mailbox, agent, settle, interruption
+):
+    async def hold_the_second(*details):
+        accepted = await accept(*details)
+        if len(mailbox.messages) == 2:
+            await asyncio.to_thread(released.wait, 60)
+        return accepted
+
+    released, accept, to = threading.Event(), mailbox.handle_DATA, [f"{name}@example.com" for name in "abcd"]
+    mailbox.handle_DATA = hold_the_second
+    task = team.planned(delegate("寄"), agent=agent)
+    model.always("run", lambda each: each.end())
+    model.subtask("寄").reply(email(to=to, separately=True))
+    task.answer(eventually(lambda: task.cards)[0], "approve")
+    eventually(lambda: len(mailbox.messages) == 2)
+    if interruption == "restart":
+        site.stop_worker()
+        site.start_worker()
+        results = model.subtask("寄").results[0]["results"]
+        assert list(results.values()) == ["done", OUTCOME_UNKNOWN, "done", "done"]
+    else:
+        task.stop()
+    released.set()
+    settle()
+    assert [each["To"] for each in mailbox.messages] == (to if interruption == "restart" else to[:2])

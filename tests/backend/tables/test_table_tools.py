@@ -1,5 +1,10 @@
+import asyncio
+import errno
+import threading
+
 import pytest
 
+from backend.tables import files, storage
 from backend.toolbox.catalogue import GROUPS
 from tests.support.files import delimited, with_password, workbook
 from tests.support.model import call, delegate
@@ -113,3 +118,32 @@ def test_an_import_replaces_the_records_of_a_table_that_the_agent_may_edit(team,
     team.conversation(agent=agent, mode="chat", attachment_ids=[file := me.attach("客戶\n晴川\n".encode(), "新.csv")])
     model.take("chat").reply(call("import_table", attachment_id=file, replace_id=orders))
     assert (model.take("chat").results[0]["id"], values_of(orders, "客戶")) == (orders, ["晴川"])
+
+
+def test_an_import_that_is_cut_short_by_a_restart_makes_one_table(site, team, me, model, agent, monkeypatch):
+    async def hang_once(*arguments):
+        sheet_id = await load(*arguments)
+        if not loaded.is_set():
+            loaded.set()
+            await asyncio.Event().wait()
+        return sheet_id
+
+    load, loaded = files.load_sheet, threading.Event()
+    monkeypatch.setattr(files, "load_sheet", hang_once)
+    team.conversation(agent=agent, mode="chat", attachment_ids=[file := me.attach(b"a\n1\n", "a.csv")])
+    model.take("chat").reply(call("import_table", attachment_id=file))
+    assert loaded.wait(60)
+    site.stop_worker()
+    site.start_worker()
+    assert [model.take("chat").results[0]["id"]] == [each["id"] for each in me.all("/tables")]
+
+
+def test_a_full_temporary_folder_fails_the_tool_and_not_the_work(team, me, model, agent, orders, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(storage, "write_batch", no_room)
+    me.share(orders, {f"agent:{agent}": "view"})
+    team.planned(delegate("複製"), agent=agent)
+    model.subtask("複製").reply(call("derive_table", id=orders, title="副本"))
+    assert "磁碟滿了" in model.subtask("複製").errors[0]

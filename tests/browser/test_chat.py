@@ -44,7 +44,7 @@ def test_steps_show_as_they_happen_and_a_reply_outlasts_its_tab(watch, team, mod
     page = watch(chat)
     expect(page.get_by_text("寫好了。")).to_be_visible()
     page.get_by_role("link", name="會議紀錄").click()
-    expect(page.get_by_role("article")).to_contain_text("內文")
+    expect(page.locator(".document")).to_contain_text("內文")
 
 
 def test_a_scan_is_attached_with_a_warning_and_a_broken_file_is_refused(watch, team):

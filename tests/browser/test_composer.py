@@ -141,7 +141,7 @@ def test_what_is_refused_stays_in_the_box_with_the_reason(watch, team, me):
     page.locator("input[type=file]").set_input_files(
         {"name": "照片.png", "mimeType": "image/png", "buffer": bytes(range(256)) * 9}
     )
-    expect(page.get_by_role("alert")).to_contain_text("「照片.png」不是文字檔")
+    expect(page.get_by_role("alert")).to_contain_text("讀不了「照片.png」")
 
     owner.share(agent, {})
     box(page).fill("還在嗎")
@@ -178,7 +178,7 @@ def test_a_chat_streams_its_reply(visit, site, team, me, model, screen):
     assert chat.written == []
 
     reply.say("後半段。")
-    expect(page.get_by_role("article").last).to_contain_text(f"前半段，後半段。複製{team.default_model}")
+    expect(page.get_by_role("article").last).to_contain_text(f"前半段，後半段。複製 重新產生{team.default_model}")
     expect(page.get_by_text("前半段")).to_have_count(1)
     expect(button(page, "打開側欄").or_(button(page, "關閉側欄"))).to_have_count(0)
 

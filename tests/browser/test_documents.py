@@ -8,7 +8,7 @@ def test_pages_are_written_nested_found_compared_and_undone(visit, site, me, scr
     page = visit(site, "/documents", me)
     for opener, title, text in (("新增頁面", "年度計畫", "目標"), ("新增子頁面", "附錄", "明年的預算")):
         button(page, opener).click()
-        page.get_by_label("標題").fill(title)
+        page.get_by_label("標題", exact=True).fill(title)
         button(page, "建立").click()
         page.get_by_label("內容").fill(text)
         page.keyboard.press("Control+a")

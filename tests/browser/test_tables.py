@@ -55,7 +55,7 @@ def test_a_table_is_made_by_hand_and_a_record_has_a_page(visit, site, team, me, 
     button(page, "建立").click()
     button(page, "欄位").click()
     page.get_by_label("新欄位的名稱").fill("購入")
-    page.get_by_label("類型", exact=True).select_option("date")
+    page.get_by_role("combobox", name="類型", exact=True).select_option("date")
     button(page, "儲存").click()
     expect(button(page, "購入")).to_be_visible()
     button(page, "新增資料").click()

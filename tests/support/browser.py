@@ -48,7 +48,7 @@ def sidebar(page):
 
 
 def open_sidebar(page):
-    expect(page.get_by_role("log")).to_be_attached()
+    expect(page.get_by_role("log", include_hidden=True)).to_be_attached()
     if not sidebar(page).is_visible():
         button(page, "打開側欄").click()
     return sidebar(page)

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 from filelock import FileLock, Timeout
 
+from backend.connectors.mcp import pool
 from backend.core import events
 from backend.core.database import disconnect
 from backend.core.errors import Conflict
@@ -41,4 +42,5 @@ async def services() -> AsyncIterator[None]:
         async with events.connected():
             yield
     finally:
+        await pool.close_all()
         await library.close()

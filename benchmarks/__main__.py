@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import engine, growth, pages, tables
+from benchmarks import engine, growth, pages, tables, tools
 
 MEASUREMENTS = {
     "push": pages.push,
@@ -13,6 +13,7 @@ MEASUREMENTS = {
     "waking": engine.waking,
     "growth": growth.growth,
     "tables": tables.tables,
+    "tools": tools.tools,
 }
 
 print("| what | median ms (p10–p90) | baseline | median ms (p10–p90) | ratio | target |\n|" + " --- |" * 6)

@@ -10,7 +10,8 @@ from playwright.sync_api import Browser, Page, expect
 from tests.support.browser import SCREENS, box, button, chromium, open_sidebar, payload
 from tests.support.client import PASSWORD
 from tests.support.files import pdf, workbook
-from tests.support.model import ScriptedModel, call, delegate, email, goal, write
+from tests.support.mcp_servers import Shop
+from tests.support.model import ScriptedModel, call, chart, delegate, email, goal, write
 from tests.support.served import Served
 from tests.support.servers import Mailbox
 
@@ -206,6 +207,57 @@ class Tour:
         expect(button(page, "同意")).to_be_visible()
         self.shoot("chat")
 
+    def outside(self) -> None:
+        page, model = self.page, self.model
+        page.goto("/skills")
+        button(page, "新增技能").click()
+        for label, text in {"代號": "採購流程", "什麼時候用": "要向廠商下單時。", "做法": "1. 先比三家。"}.items():
+            page.get_by_label(label).fill(text)
+        self.shoot("new-skill")
+        button(page, "建立").click()
+        expect(page.get_by_label("SKILL.md")).to_be_visible()
+        self.shoot("skill")
+        page.goto("/mcp")
+        with Shop() as shop:
+            button(page, "加入伺服器").click()
+            page.get_by_label("名稱").fill("訂單系統")
+            page.get_by_label("位址").fill(shop.url)
+            self.shoot("new-server")
+            button(page, "連線並加入").click()
+            page.get_by_text("2 個工具").click()
+            self.shoot("mcp")
+        page.goto("/agents")
+        page.get_by_role("link", name="AI 助理").click()
+        for tab, name, tick in (("技能", "agent-skills", "採購流程"), ("工具", "mcp-tools", "place_order")):
+            page.get_by_role("main").get_by_role("link", name=tab, exact=True).click()
+            page.get_by_role("checkbox", name=tick).check()
+            button(page, "儲存").click()
+            expect(page.get_by_text("已儲存").last).to_be_visible()
+            self.shoot(name)
+        page.goto("/chat")
+        box(page).fill("/")
+        expect(page.get_by_role("listbox")).to_be_visible()
+        self.shoot("slash")
+        box(page).fill("/採購流程 畫一張比價圖，再下單。")
+        button(page, "送出").click()
+        prices = [{"name": "總價", "values": [548000, 575000, 612000]}]
+        model.take("chat", "比價圖").reply(
+            chart(title="三家報價", labels=["青嵐科技", "晴川系統", "白鷺資訊"], series=prices)
+        )
+        asked = model.take("chat", "比價圖")
+        order = call("mcp__place_order", product="筆電", count=12)
+        asked.reply(
+            call("fetch_page", url="https://example.com/price?model=14"), order, text=asked.results[0]["markdown"]
+        )
+        expect(button(page, "同意")).to_be_visible()
+        self.shoot("fetch-card")
+        button(page, "拒絕").click()
+        expect(page.get_by_role("group", name="place_order")).to_be_visible()
+        self.shoot("mcp-card")
+        page.get_by_role("link", name="三家報價").click()
+        expect(page.get_by_role("link", name="下載 PNG")).to_be_visible()
+        self.shoot("chart")
+
     def settings(self) -> None:
         page = self.page
         for route in (
@@ -213,6 +265,9 @@ class Tour:
             "tables",
             "account",
             "keys",
+            "skills",
+            "services",
+            "api-usage",
             "projects",
             "usage",
             "trash",
@@ -234,7 +289,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         Mailbox() as mailbox,
-        Served(folder, smtp_url=mailbox.url, mail_from="cowork@example.com") as site,
+        Served(folder, smtp_url=mailbox.url, mail_from="cowork@example.com", allow_private_hosts="127.0.0.1") as site,
         ScriptedModel() as model,
         chromium() as browser,
     ):
@@ -245,6 +300,7 @@ def main() -> None:
             tour.tables()
             tour.documents()
             tour.chat()
+            tour.outside()
             tour.settings()
         finally:
             tour.shoot("last")

@@ -10,6 +10,7 @@ import { Problem } from "./form.jsx";
 import { isEnter } from "./keys.js";
 import { useUnsent } from "./outbox.js";
 import { useLink } from "./shell.jsx";
+import { useSlash } from "./slash.jsx";
 import { t } from "./texts.js";
 
 export const Composer = (props) => <Draft key={props.conversationId} {...props} />;
@@ -76,8 +77,9 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
     write({ mode: chosen });
   };
 
+  const slash = useSlash(draft.text, mode === "chat" ? agent.skills : [], (text) => write({ text }));
   const onKeyDown = (event) => {
-    if (!isEnter(event)) return;
+    if (slash.onKeyDown(event) || !isEnter(event)) return;
     event.preventDefault();
     send();
   };
@@ -101,8 +103,10 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
         </p>
       ))}
       <div className="composer" onDragOver={(event) => event.preventDefault()} onDrop={(event) => takeFiles(event, event.dataTransfer)}>
+        {slash.menu}
         <Attachments {...attachments} />
         <textarea
+          {...slash.aria}
           ref={box}
           rows={1}
           enterKeyHint="send"

@@ -1,4 +1,4 @@
-// The one way that a model's text is drawn. HTML stays text, and an image becomes a link, so nothing loads or runs.
+// The one way that a model's text is drawn. HTML stays text, and an image that is not our own chart becomes a link.
 import { memo } from "react";
 import ReactMarkdown from "react-markdown";
 import breaks from "remark-breaks";
@@ -20,7 +20,12 @@ const Outward = ({ href, children }) =>
 
 const COMPONENTS = {
   a: Outward,
-  img: ({ src, alt }) => <Outward href={src}>{t("message.image", { alt: alt || src })}</Outward>,
+  img: ({ src, alt }) =>
+    /^\/files\/fil_\w+$/.test(src) ? (
+      <img src={`/api/v1${src}`} alt={alt} className="picture" />
+    ) : (
+      <Outward href={src}>{t("message.image", { alt: alt || src })}</Outward>
+    ),
   table: ({ children }) => (
     <div className="scrolls" tabIndex={0}>
       <table>{children}</table>

@@ -54,3 +54,17 @@ export function Countdown({ dueAt, serverTime }) {
   }, [dueAt, serverTime]);
   return <span role="timer">{left > 0 ? t("activity.quiet", { seconds: left }) : t("activity.starting")}</span>;
 }
+
+/** Ticks every box of its fieldset, or clears them if all are ticked. */
+export function TickAll() {
+  const tick = ({ currentTarget }) => {
+    const boxes = [...currentTarget.closest("fieldset").querySelectorAll("input[type=checkbox]")];
+    const wanted = boxes.some((each) => !each.checked);
+    for (const each of boxes) each.checked = wanted;
+  };
+  return (
+    <button type="button" className="button small tick-all" onClick={tick}>
+      {t("common.tick_all")}
+    </button>
+  );
+}

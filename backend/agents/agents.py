@@ -32,7 +32,8 @@ class AgentChange(BaseModel):
     instructions: Annotated[str, StringConstraints(max_length=100_000), cleaned] | None = None
     project_id: Text | None = None
     allowed_models: list[Text] | None = None
-    tools: list[Text] | None = None
+    tools: Annotated[list[Text], Field(max_length=2000)] | None = None
+    skills: Annotated[list[Text], Field(max_length=100)] | None = None
     allow_chat: bool | None = None
     task_credit_cap: Credits | None = None
     keys: Annotated[dict[Text, Text | None], Field(max_length=100)] | None = None
@@ -54,6 +55,7 @@ class AgentView:
     default_model: str
     allowed_models: list[str]
     tools: list[str]
+    skills: list[str]
     allow_chat: bool
     task_credit_cap: float
     keys: dict[str, str]
@@ -66,6 +68,7 @@ def view_agent(agent: Agent, models: Mapping[str, str]) -> AgentView:
         **agent.item.model_dump(include={"name", "owner_id", "project_id"}),
         default_model=models[agent.default_model_id],
         allowed_models=[models[each] for each in agent.allowed_model_ids if each in models],
+        skills=agent.skills or [],
         task_credit_cap=to_credits(agent.cap_units),
     )
 
@@ -122,6 +125,10 @@ async def apply_change(db: Transaction, person: Person, agent: Agent, change: Ag
         agent.cap_units = to_units(change.task_credit_cap)
     if change.tools is not None:
         await _set_tools(db, person, agent, change.tools, toolbox)
+    if change.skills is not None:
+        for skill_id in set(change.skills) - set(agent.skills or []):
+            await access_item(db, person, skill_id, kind=ItemKind.SKILL)
+        agent.skills = list(dict.fromkeys(change.skills))
     if change.keys is not None:
         await _set_keys(db, person, agent, {provider: key_id for provider, key_id in change.keys.items() if key_id})
     if change.name is not None or change.description is not None:
@@ -146,18 +153,15 @@ async def _set_models(db: Database, agent: Agent, change: AgentChange) -> None:
 
 
 async def _set_tools(db: Transaction, person: Person, agent: Agent, names: list[str], toolbox: Toolbox) -> None:
-    for name in names:
+    """Only a server's owner can tick its tools, but another editor can leave them ticked."""
+    for name in set(names) - set(agent.tools):
         if name not in toolbox:
             raise BadInput("unknown_tool", name=name)
         # An editor could otherwise turn a shared agent into one that its owner, who is no admin, can use.
-        if (
-            toolbox[name].admin_only
-            and name not in agent.tools
-            and not (person.admin and agent.item.owner_id == person.id)
-        ):
+        if toolbox[name].admin_only and not (person.admin and agent.item.owner_id == person.id):
             raise Forbidden("admin_only_tool", name=name)
     agent.tools = list(dict.fromkeys(names))
-    agent.item.sealed = any(toolbox[name].admin_only for name in names)
+    agent.item.sealed = any(toolbox[name].admin_only for name in names if name in toolbox)
     if agent.item.sealed:
         await replace_grants(db, agent.item, {})
 

@@ -1,6 +1,6 @@
 """Adding someone to a project opens their private items that are open to 「所有 AI Agent」 to that project's agents.
 
-Anyone can make a project, so where that would give away a key or a page, the person is asked first.
+Anyone can make a project, so where that would give away a key, data or MCP tools, the person is asked first.
 """
 
 from dataclasses import dataclass
@@ -64,4 +64,7 @@ async def _has_something_to_lose(db: Database, person_id: str) -> bool:
         .join(Grant)
         .where(Item.kind != ItemKind.AGENT, col(Grant.grantee).in_([f"agent:{each.id}" for each in agents]))
     )
-    return any(agent.keys for agent in agents) or (await db.exec(pages.limit(1))).first() is not None
+    return (
+        any(agent.keys or agent.has_mcp_tools for agent in agents)
+        or (await db.exec(pages.limit(1))).first() is not None
+    )

@@ -83,7 +83,7 @@ async def read_overview(db: Database, person: Person, agent_id: str) -> Overview
     editable = await may_edit(db, person, agent.item)
     for_all = open_to_agent(agent.item)
     items = select(Item.id, Item.name, Item.kind, ~for_all).where(
-        Item.kind != ItemKind.AGENT,
+        col(Item.kind).in_([ItemKind.DOCUMENT, ItemKind.TABLE]),
         Item.root_id == Item.id,
         visible_to(person),
         for_all | made_for(agent.id, person.id),

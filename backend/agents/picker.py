@@ -1,7 +1,7 @@
 """Agents as the composer and the picker card need them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlmodel import col
 
@@ -12,6 +12,7 @@ from backend.agents.tables import Agent
 from backend.core.database import Database
 from backend.core.strings import shorten
 from backend.llm.models import model_names
+from backend.skills.skills import ListedSkill, skills_that_count
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class AgentChoice:
     models: list[str] = field(default_factory=list[str])
     default_model: str = ""
     pickable: bool = False  # on this person's picker card
+    skills: list[ListedSkill] = field(default_factory=list[ListedSkill])  # for 「/」
 
 
 async def pickable_agents(db: Database, person: Person, words: str, limit: int) -> list[AgentChoice]:
@@ -34,7 +36,9 @@ async def agent_choice(db: Database, person: Person, agent_id: str) -> AgentChoi
     """Call it for a conversation's agent, whose name the person may see, or look only at one that is pickable."""
     if not (agent := await db.get(Agent, agent_id)):
         return AgentChoice()
-    return _choice(agent, await model_names(db), pickable=agent.allow_chat and await may_use(db, person, agent))
+    usable = await may_use(db, person, agent)
+    choice = _choice(agent, await model_names(db), pickable=agent.allow_chat and usable)
+    return replace(choice, skills=await skills_that_count(db, agent.item, agent.skills)) if usable else choice
 
 
 def _choice(agent: Agent, models: Mapping[str, str], *, pickable: bool) -> AgentChoice:

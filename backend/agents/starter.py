@@ -30,7 +30,7 @@ async def offer_on_starter_agent(db: Transaction, admin: Person, model: Model, t
         instructions=text("starter.instructions", admin.language),
         default_model=model.name,
         project_id=site.starter_project_id,
-        tools=[name for name, tool in toolbox.items() if not tool.admin_only],
+        tools=list(toolbox),
     )
     site.starter_agent_id = (await create_agent(db, admin, fields, toolbox)).id
 

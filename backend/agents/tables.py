@@ -14,11 +14,16 @@ class Agent(SQLModel, table=True):
     default_model_id: str = reference("model", on_delete="NO ACTION")
     allowed_model_ids: list[str] = json_value(default_factory=list)
     tools: list[str] = json_value(default_factory=list)
+    skills: list[str] | None = json_value(default=None)
     keys: dict[str, str] = json_value(default_factory=dict)  # a key's id, by provider
     allow_chat: bool = True
     cap_units: int = big_integer(default=50 * UNITS_PER_CREDIT)
 
     item: Item = Relationship(sa_relationship_kwargs={"lazy": "joined", "innerjoin": True})
+
+    @property
+    def has_mcp_tools(self) -> bool:
+        return any("__" in name for name in self.tools)
 
 
 class InstructionsVersion(SQLModel, table=True):

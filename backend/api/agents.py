@@ -14,14 +14,16 @@ from backend.sharing import grants, trash
 from backend.sharing.grants import GrantList
 from backend.sharing.tables import ItemKind
 from backend.toolbox.agent_data import add_data
-from backend.toolbox.catalogue import TOOLBOX
+from backend.toolbox.catalogue import toolbox_for
 
 router = APIRouter(tags=["agents"])
 
 
 @router.post("/agents", status_code=201)
 async def create_agent(person: Caller, fields: NewAgent, db: Writing) -> AgentView:
-    return view_agent(await agents.create_agent(db, person, fields, TOOLBOX), await model_names(db))
+    return view_agent(
+        await agents.create_agent(db, person, fields, await toolbox_for(db, person)), await model_names(db)
+    )
 
 
 @router.get("/agents")
@@ -36,7 +38,9 @@ async def read_agent(person: Caller, agent_id: str, db: Reading) -> AgentView:
 
 @router.patch("/agents/{agent_id}")
 async def change_agent(person: Caller, agent_id: str, change: AgentChange, db: Writing) -> AgentView:
-    return view_agent(await agents.change_agent(db, person, agent_id, change, TOOLBOX), await model_names(db))
+    return view_agent(
+        await agents.change_agent(db, person, agent_id, change, await toolbox_for(db, person)), await model_names(db)
+    )
 
 
 @router.delete("/agents/{agent_id}", status_code=204)

@@ -12,10 +12,13 @@ from backend.api import (
     attachments,
     conversations,
     documents,
+    mcp,
     models,
     monitoring,
     push,
+    services,
     sessions,
+    skills,
     tables,
     usage,
 )
@@ -30,7 +33,21 @@ PREFIX = "/api/v1"
 
 ROUTERS: list[APIRouter] = [
     each.router
-    for each in (sessions, accounts, models, agents, attachments, conversations, documents, tables, push, usage)
+    for each in (
+        sessions,
+        accounts,
+        models,
+        agents,
+        attachments,
+        conversations,
+        documents,
+        tables,
+        skills,
+        mcp,
+        services,
+        push,
+        usage,
+    )
 ]
 
 

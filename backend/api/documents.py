@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from backend.api.dependencies import Caller, Limit, Reading, Writing
-from backend.api.files import Folder, Uploaded, download, form_of
+from backend.api.files import Folder, InProject, Uploaded, download, form_of
 from backend.core.database import reading, transaction
 from backend.core.paging import Page
 from backend.core.strings import Text, Words
@@ -15,15 +15,12 @@ from backend.documents import documents, search, versions
 from backend.documents.documents import DocumentChange, DocumentView, Format, NewDocument, VersionNumber
 from backend.documents.search import Listed
 from backend.documents.versions import VersionView
+from backend.pictures.pictures import open_picture
 from backend.sharing.access import open_item, visible_to
 from backend.sharing.tables import ItemKind
 from backend.sharing.trash import trash_item
 
 router = APIRouter(tags=["documents"])
-
-
-class InProject(BaseModel):
-    project_id: Text | None = None
 
 
 class Restoring(BaseModel):
@@ -86,3 +83,10 @@ async def export_document(
     async with reading() as db:
         page = await documents.read_document(db, person, document_id)
     return download(await documents.export_document(page, wanted, folder))
+
+
+@router.get("/files/{file_id}")
+async def read_picture(person: Caller, file_id: str, db: Reading) -> FileResponse:
+    """A chart, for whoever may open it or a page that shows it."""
+    source = await open_picture(db, person, file_id)
+    return FileResponse(source.path, filename=source.name, media_type="image/png", content_disposition_type="inline")

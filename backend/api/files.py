@@ -14,10 +14,15 @@ from starlette.datastructures import UploadFile
 
 from backend.api.dependencies import Caller
 from backend.core.errors import BadField, BadInput, TooLarge
+from backend.core.strings import Text
 from backend.formats.apart import scratch
 from backend.formats.source import MAX_MEGABYTES, Source, uploaded_name
 
 M = TypeVar("M", bound=BaseModel)
+
+
+class InProject(BaseModel):
+    project_id: Text | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from backend.core.events import ToolStep
 from backend.core.outages import Outage
 from backend.core.strings import one_line
 from backend.llm.rounds import Call, Json
+from backend.loop.calls import REJECTED
+from backend.loop.tools import unwrapped
 from backend.loop.transcript import Round, Transcript
 
 PAUSE_SECONDS = 0.05
@@ -34,10 +36,12 @@ def steps_of(rounds: Sequence[Round]) -> list[ToolStep]:
 
 
 def _step(call: Call, result: Json | None) -> ToolStep:
+    call = unwrapped(call)
     if result and "error" in result:
-        return ToolStep(call.name, "failed", one_line(str(result["error"]), SUBJECT_LENGTH))
+        cause = str(result["error"])  # a card says itself that it was rejected
+        return ToolStep(call.name, "failed", "" if cause.startswith(REJECTED) else one_line(cause, SUBJECT_LENGTH))
     known = (call.arguments or {}) | (result or {})
-    subject = next((known[name] for name in ("title", "name", "subject", "query") if known.get(name)), "")
+    subject = next((known[name] for name in ("title", "name", "subject", "query", "url") if known.get(name)), "")
     status = "running" if result is None else "done"
     return ToolStep(call.name, status, one_line(str(subject), SUBJECT_LENGTH), (result or {}).get("path", ""))
 

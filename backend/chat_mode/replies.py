@@ -15,9 +15,10 @@ from backend.chat_mode.events import end_turn, later_message
 from backend.chat_mode.history import history, read_attached
 from backend.chat_mode.tables import Turn
 from backend.conversations.access import announce, lock_conversation_of
+from backend.conversations.addresses import note_from_item
 from backend.conversations.cards import add_card, answer_on, end_card
-from backend.conversations.messages import add_message
-from backend.conversations.tables import Card, CardStatus, Conversation, MessageKind
+from backend.conversations.messages import add_message, messages_between
+from backend.conversations.tables import Card, CardStatus, Conversation, MessageKind, Role
 from backend.conversations.workplace import Workplace, payer_for
 from backend.core import events, jobs
 from backend.core.database import Transaction, transaction
@@ -26,10 +27,13 @@ from backend.core.prompts import prompt
 from backend.core.texts import Language, text
 from backend.credits.ledger import has_credits
 from backend.credits.tables import Purpose
+from backend.llm.rounds import Json
 from backend.loop.assignment import Assignment, Failed, NeedsCard, too_long
 from backend.loop.loop import work_on
 from backend.loop.transcript import open_transcript, reopen_transcript
-from backend.toolbox.catalogue import tools_of
+from backend.skills.skills import named_in, skills_that_count
+from backend.toolbox.catalogue import kit_of
+from backend.toolbox.skill_tools import loaded
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
 EMPTY = "Your reply was empty. Answer the person now."
@@ -70,13 +74,22 @@ async def _try_with_less(db: Transaction, place: Workplace, turn: Turn) -> bool:
         return False
     half = min(spare, turn.room or spare) // 2
     turn.room = half if half >= LEAST_ROOM else 0
-    await reopen_transcript(db, turn.id, _system(place.agent, place.person), (await history(db, turn)).messages)
+    await reopen_transcript(
+        db, turn.id, await _system(db, place.agent, place.person, turn), (await history(db, turn)).messages
+    )
     await jobs.schedule(db, jobs.JobKind.REPLY, turn.id)
     return True
 
 
-def _system(agent: Agent, person: Person) -> str:
-    return prompt("chat_mode", "chat", agent=agent, language=person.language)
+async def _system(db: Transaction, agent: Agent, person: Person, turn: Turn) -> str:
+    skills, chosen = await skills_that_count(db, agent.item, agent.skills), list[Json]()
+    if skills:
+        new = await messages_between(db, turn.conversation_id, turn.first_unread, turn.last_read)
+        named = named_in(" ".join(each.text for each in new if each.role is Role.USER), skills)
+        for skill in named:
+            chosen.append(await loaded(db, skill))
+            await note_from_item(db, turn.conversation_id, skill.id, chosen[-1])
+    return prompt("chat_mode", "chat", agent=agent, language=person.language, skills=skills, chosen=chosen)
 
 
 async def _known_room(db: Transaction, turn: Turn) -> int | None:
@@ -113,13 +126,13 @@ async def _open(
     if not turn.model_id:
         turn.model_id, turn.thinking = route.model.id, route.thinking
         turn.room = await _known_room(db, turn)
-        await open_transcript(db, turn.id, _system(agent, person), (await history(db, turn)).messages)
+        await open_transcript(db, turn.id, await _system(db, agent, person, turn), (await history(db, turn)).messages)
     return Assignment(
         lease=lease,
         route=route,
         payer=payer_for(conversation, agent, Purpose.CHAT),
         language=person.language,
-        tools=tools_of(agent, person),
+        tools=(await kit_of(db, agent, person)).tools,
         context=Workplace(person, conversation, agent, turn.id, partial(read_attached, conversation.id)),
         if_cut_off=CUT_OFF,
         if_empty=EMPTY,
@@ -134,7 +147,7 @@ async def _raise_card(
 ) -> None:
     card = add_card(db, conversation, turn.id, call)
     turn.card_id, turn.earlier_rounds = card.id, call.rounds
-    asking = text("work.chat_needs_approval", language, tool=text(f"tool.{call.tool}", language))
+    asking = text("work.chat_needs_approval", language, tool=call.label(language))
     add_message(db, conversation, MessageKind.APPROVAL, asking, model=model, card_id=card.id)
     await jobs.schedule(db, jobs.JobKind.REPLY, turn.id, card.expires_at)
     announce(db, conversation, events.Part.STATUS)

@@ -12,6 +12,7 @@ from backend.formats.prose import Content
 from backend.formats.source import Source
 from backend.llm.rounds import Json
 from backend.loop.tools import ToolError
+from backend.pictures.pictures import source_of
 from backend.sharing.tables import ItemKind
 from backend.tables.access import Table, table_of
 from backend.tables.files import export_table
@@ -35,11 +36,13 @@ async def freeze_files(place: Workplace, ids: list[str]) -> list[Json]:
     return [{"id": each.id, "name": each.name} for each in kept]
 
 
-async def _find(place: Workplace, its_id: str) -> Attachment | DocumentView | Table:
+async def _find(place: Workplace, its_id: str) -> Attachment | DocumentView | Table | Source:
     async with reading() as db:
         if attachment := await place.attachment(db, its_id):
             return attachment
         item = await place.reach(db, its_id)
+        if item and item.kind is ItemKind.FILE:
+            return source_of(item)
         if not item or item.kind not in (ItemKind.DOCUMENT, ItemKind.TABLE):
             raise ToolError(
                 f"{its_id} is no document or table that is shared with you, and no file that you were given."
@@ -47,7 +50,9 @@ async def _find(place: Workplace, its_id: str) -> Attachment | DocumentView | Ta
         return await (view_document if item.kind is ItemKind.DOCUMENT else table_of)(db, item)
 
 
-async def _export(item: DocumentView | Table, folder: Path) -> Source:
+async def _export(item: DocumentView | Table | Source, folder: Path) -> Source:
+    if isinstance(item, Source):
+        return item
     if isinstance(item, Table):
         return await export_table(item, "xlsx", folder)
     return await export_document(item, "docx", folder)

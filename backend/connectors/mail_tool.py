@@ -29,7 +29,7 @@ class SendEmail(Arguments):
     ]
     body: Annotated[str, StringConstraints(max_length=100_000)] = Field(description="Plain text, not Markdown or HTML.")
     attachments: list[str] = Field(
-        [], max_length=20, description="Ids of documents (sent as DOCX), tables (as XLSX) and attached files."
+        [], max_length=20, description="Ids of documents (sent as DOCX), tables (as XLSX), charts and attached files."
     )
     separately: bool = Field(False, description="Each recipient gets a copy of their own and sees no other address.")
 

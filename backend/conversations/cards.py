@@ -24,6 +24,7 @@ class Decision(StrEnum):
 class CardAnswer(BaseModel):
     decision: Decision
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), cleaned] = ""
+    allow_host: bool = False  # on a card for fetching a page: no further card for its host in this conversation
 
 
 @dataclass(frozen=True)

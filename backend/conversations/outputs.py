@@ -48,7 +48,10 @@ class RecordOutput(Arguments):
 async def _record_output(db: Transaction, place: Workplace, output: RecordOutput) -> Json:
     text = output.text if output.text and output.text.strip() else None
     if text and not output.item_id:
-        return {"id": add_text_output(db, place.conversation, output.title, text), "saved": True}
+        return {
+            "id": add_text_output(db, place.conversation, output.title, await place.checked(db, text)),
+            "saved": True,
+        }
     if text or not output.item_id:
         raise ToolError("Give exactly one of `text` and `item_id`. To save what you wrote, put all of it in `text`.")
     item = await place.reach(db, output.item_id)

@@ -88,11 +88,20 @@ class AttachmentUse(SQLModel, table=True):
     attachment_id: str = reference("attachment", primary_key=True, index=True)
 
 
+class Address(SQLModel, table=True):
+    """A web address that a tool returned, or a host that the person allowed."""
+
+    conversation_id: str = reference("conversation", primary_key=True)
+    digest: str = Field(primary_key=True)
+    given: bool = Field(primary_key=True)
+
+
 class OutputKind(StrEnum):
     TEXT = "text"
     DOCUMENT = "document"
     TABLE = "table"
     RECORD = "record"
+    FILE = "file"
 
 
 class Output(SQLModel, table=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from backend.accounts.tables import Person
 from backend.agents.tables import Agent
+from backend.conversations.addresses import mark_unverified
 from backend.conversations.attachments import attachment_in
 from backend.conversations.tables import Attachment, Conversation, Mode
 from backend.core.database import Database
@@ -48,6 +49,10 @@ class Workplace:
         """One that this work was given."""
         attachment = await attachment_in(db, self.conversation.id, attachment_id)
         return attachment if attachment and await self.read_input(db, attachment_id, 0) else None
+
+    async def checked(self, db: Database, markdown: str, kept: str = "") -> str:
+        """With its unverified links marked."""
+        return await mark_unverified(db, self.conversation, self.agent, markdown, self.person.language, kept)
 
     def mark_as_made_here(self, item: Item) -> None:
         item.made_in_conversation_id, item.made_for_agent_id = self.conversation.id, self.conversation.agent_id

@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import aiohttp
@@ -52,9 +53,16 @@ def check_address(address: str) -> URL:
         raise AddressRefused("address_invalid") from None
     if url.scheme not in ("http", "https") or not host or url.user or url.password:
         raise AddressRefused("address_invalid")
-    if url.scheme != "https" and not _is_allowed(url):
+    if url.scheme != "https" and host.lower() not in settings().allow_private_hosts:
         raise AddressRefused("address_not_https", host=host)
+    with suppress(ValueError):  # it is a name
+        require_public(host, "127.0.0.1" if host.rpartition(".")[2] == "localhost" else host)
     return url
+
+
+def require_public(host: str, address: str) -> None:
+    if host.lower() not in settings().allow_private_hosts and not is_public(address):
+        raise AddressRefused("address_private", host=host)
 
 
 async def request(
@@ -88,8 +96,7 @@ async def _once(method: str, url: URL, headers: Mapping[str, str] | None, body: 
     def open_socket(target: aiohttp.AddrInfoType) -> socket.socket:
         """Given the very address that is about to be connected to, so no second look-up can differ."""
         family, kind, protocol, _, (address, *_) = target
-        if not _is_allowed(url) and not is_public(str(address)):
-            raise AddressRefused("address_private", host=url.host)
+        require_public(url.host or "", str(address))
         return socket.socket(family, kind, protocol)
 
     async with (
@@ -104,7 +111,3 @@ async def _once(method: str, url: URL, headers: Mapping[str, str] | None, body: 
             if len(received) > max_bytes:
                 raise AddressRefused("address_too_large", host=url.host, limit=max_bytes)
         return Answer(str(url), response.status, response.headers, bytes(received))
-
-
-def _is_allowed(url: URL) -> bool:
-    return (url.host or "").lower() in settings().allow_private_hosts

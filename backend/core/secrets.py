@@ -15,6 +15,8 @@ from cryptography.fernet import Fernet, InvalidToken
 from backend.core.errors import Conflict
 from backend.core.settings import settings
 
+NOTICE_SECONDS = 600
+
 
 def seal(secret: str) -> str:
     return _fernet().encrypt(secret.encode()).decode()
@@ -25,6 +27,18 @@ def unseal(sealed: str) -> str:
         return _fernet().decrypt(sealed).decode()
     except InvalidToken:
         raise Conflict("secret_key_changed") from None
+
+
+def seal_notice(words: str) -> str:
+    """For words that go through an address. They have their own key, so no page can be made to show a stored secret."""
+    return _fernet("notices").encrypt(words.encode()).decode()
+
+
+def unseal_notice(sealed: str) -> str:
+    try:
+        return _fernet("notices").decrypt(sealed.encode(errors="replace"), NOTICE_SECONDS).decode()
+    except InvalidToken:
+        return ""
 
 
 def derive(purpose: str) -> bytes:
@@ -47,8 +61,8 @@ def fingerprint(token: str) -> str:
 
 
 @cache
-def _fernet() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(derive("sealing")))
+def _fernet(purpose: str = "sealing") -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(derive(purpose)))
 
 
 def key_path() -> Path:

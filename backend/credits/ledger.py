@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlmodel import col, select
@@ -14,12 +14,20 @@ from backend.core.columns import table_of
 from backend.core.database import Database, Transaction, upsert
 from backend.core.ids import new_id
 from backend.core.settings import settings
-from backend.credits.tables import ConversationSpending, DailyUsage, Purpose, Usage
+from backend.credits.tables import ApiUsage, ConversationSpending, DailyUsage, Purpose, ServiceKind, Usage
 
 _RECORD = sa.insert(table_of(Usage))
+_SPENDING = sa.union_all(
+    *(
+        sa.select(col(each.day), col(each.units)).where(
+            col(each.person_id) == sa.bindparam("person"), col(each.day) >= sa.bindparam("earlier")
+        )
+        for each in (DailyUsage, ApiUsage)
+    )
+).subquery()
 _SPENT_SINCE = sa.select(
-    *(sa.func.sum(DailyUsage.units).filter(col(DailyUsage.day) >= sa.bindparam(start)) for start in ("week", "month"))
-).where(col(DailyUsage.person_id) == sa.bindparam("person"), col(DailyUsage.day) >= sa.bindparam("earlier"))
+    *(sa.func.sum(_SPENDING.c.units).filter(_SPENDING.c.day >= sa.bindparam(start)) for start in ("week", "month"))
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,13 @@ async def charge(db: Transaction, payer: Payer, cost: Cost) -> None:
     await db.run(_add_to("day"), values | {"day": today(), "rounds": 1})
     if cost.units:
         await db.run(_add_to("conversation"), {"conversation_id": conversation_id, "units": cost.units})
+
+
+def charge_query(
+    db: Transaction, person_id: str, conversation_id: str, kind: ServiceKind, provider: str, units: int
+) -> None:
+    whose: dict[str, Any] = {"person_id": person_id, "conversation_id": conversation_id}
+    db.add(ApiUsage(**whose, day=today(), kind=kind, provider=provider, units=units))
 
 
 @cache

@@ -49,3 +49,23 @@ class DailyUsage(SQLModel, table=True):
 class ConversationSpending(SQLModel, table=True):
     conversation_id: str = Field(primary_key=True)
     units: int = big_integer()
+
+
+class ServiceKind(StrEnum):
+    SEARCH = "search"
+    RESEARCH = "research"
+
+
+class ApiUsage(SQLModel, table=True):
+    """One search or research query. It counts towards its person's allowance, and not towards a task's cap."""
+
+    __table_args__ = (Index(None, "person_id", "day"),)
+
+    id: str = identifier("qry")
+    at: datetime = creation_time()
+    day: date
+    person_id: str
+    conversation_id: str
+    kind: ServiceKind = choice(ServiceKind)
+    provider: str
+    units: int = big_integer()

@@ -7,14 +7,16 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from backend.accounts.tables import Person
-from backend.core.database import Database, Transaction
+from backend.core.database import Database, Transaction, reading
 from backend.core.errors import BadInput, Conflict, NotFound
+from backend.core.files import file_path
 from backend.core.strings import Text, Title, cleaned
 from backend.documents.tables import Document
 from backend.documents.versions import add_version, latest_version, read_version, with_version
 from backend.formats.apart import apart
-from backend.formats.content import read_prose, write_word
+from backend.formats.content import read_prose, write_markdown, write_word
 from backend.formats.source import Source, file_name
+from backend.pictures.pictures import embed_pictures, pictures_in
 from backend.sharing.access import access_item, add_item, open_item
 from backend.sharing.tables import Author, Item, ItemKind, Level
 
@@ -74,6 +76,7 @@ async def add_document(
         item.sqlmodel_update(parent.model_dump(exclude={"id", "name"}) | {"parent_id": parent.id})
     db.add(Document(id=item.id, creator_id=person.id, markdown=fields.markdown))
     add_version(db, item, 1, author, "", fields.markdown)
+    await embed_pictures(db, person, item.id, fields.markdown)
     return item
 
 
@@ -121,6 +124,7 @@ async def change_document(db: Transaction, person: Person, document_id: str, cha
     document = await lock_document(db, item, change.version)
     markdown = document.markdown if change.markdown is None else change.markdown
     await rewrite(db, item, document, Author(person.name), change.title or item.name, markdown)
+    await embed_pictures(db, person, item.id, markdown)
     return await view_document(db, item)
 
 
@@ -145,8 +149,9 @@ async def page_from(source: Source, project_id: str | None) -> NewDocument:
 
 
 async def export_document(page: DocumentView, wanted: Format, folder: Path) -> Source:
-    if wanted == "docx":
-        await apart(write_word, page.title, page.markdown, folder / page.id)
-    else:
-        (folder / page.id).write_text(page.markdown, "utf-8")
+    async with reading() as db:
+        pictures = {f"/files/{each}": file_path(each) for each in await pictures_in(db, page.id)}
+    await apart(
+        write_word if wanted == "docx" else write_markdown, page.title, page.markdown, pictures, folder / page.id
+    )
     return Source(file_name(page.title, wanted), folder / page.id)

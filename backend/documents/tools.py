@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from backend.accounts.tables import Person
+from backend.conversations.addresses import note_from_item
 from backend.conversations.outputs import add_item_output
 from backend.conversations.workplace import Workplace
 from backend.core.database import Transaction
@@ -17,8 +18,10 @@ from backend.documents.documents import (
     view_document,
 )
 from backend.documents.search import pages_under, search_documents
+from backend.documents.tables import Document
 from backend.llm.rounds import Json
 from backend.loop.tools import Arguments, Tool, ToolError, as_prepared
+from backend.pictures.pictures import embed_pictures
 from backend.sharing.tables import Item, ItemKind, Level
 
 FOUND = 20
@@ -67,6 +70,7 @@ class ReadDocument(OfAPage):
 async def _read(db: Transaction, place: Workplace, wanted: ReadDocument) -> Json:
     page = await view_document(db, item := await place.require(db, ItemKind.DOCUMENT, wanted.id))
     children = await _pages_under(db, place, item, "child_pages")
+    await note_from_item(db, place.conversation.id, item.id, page.markdown)
     return {"title": page.title, "version": page.version, **children, "markdown": page.markdown}
 
 
@@ -86,11 +90,18 @@ class CreateDocument(Arguments):
 async def _create(db: Transaction, place: Workplace, page: CreateDocument) -> Json:
     parent = await place.require(db, ItemKind.DOCUMENT, page.parent_id, Level.EDIT) if page.parent_id else None
     person = await db.get_one(Person, place.person.id)
-    fields = NewDocument(title=page.title, markdown=page.markdown, project_id=person.current_project_id)
+    fields = NewDocument(
+        title=page.title, markdown=await place.checked(db, page.markdown), project_id=person.current_project_id
+    )
     item = await add_document(db, person, place.author, fields, parent)
     if not parent:
         place.mark_as_made_here(item)
     return await _listed(db, place, item, 1)
+
+
+async def _brought_in(db: Transaction, place: Workplace, document: Document, markdown: str) -> str:
+    await embed_pictures(db, place.person, document.id, markdown)
+    return await place.checked(db, markdown, document.markdown)
 
 
 class AppendToDocument(OfAPage):
@@ -102,7 +113,9 @@ class AppendToDocument(OfAPage):
 async def _append(db: Transaction, place: Workplace, more: AppendToDocument) -> Json:
     item = await place.require(db, ItemKind.DOCUMENT, more.id, Level.EDIT)
     document = await lock_document(db, item, None)
-    markdown = "\n\n".join(filter(None, [document.markdown.rstrip("\n"), more.markdown]))
+    markdown = "\n\n".join(
+        filter(None, [document.markdown.rstrip("\n"), await _brought_in(db, place, document, more.markdown)])
+    )
     return await _listed(db, place, item, await rewrite(db, item, document, place.author, item.name, markdown))
 
 
@@ -126,12 +139,12 @@ async def _replace(db: Transaction, place: Workplace, wanted: ReplacePassages) -
         if (first := markdown.find(edit.old)) < 0 or markdown.find(edit.old, first + 1) >= 0:
             fault = "is not on the page. Copy it exactly" if first < 0 else "occurs more than once. Give more of it"
             raise ToolError(f"Nothing was changed. The `old` of edit {number} {fault}.")
-        markdown = markdown.replace(edit.old, edit.new)
+        markdown = markdown.replace(edit.old, await _brought_in(db, place, document, edit.new))
     return await _listed(db, place, item, await rewrite(db, item, document, place.author, item.name, markdown))
 
 
 READING_TOOLS: list[Tool[Workplace]] = [
-    Tool(name="search_documents", arguments=SearchDocuments, prepare=_search, run=as_prepared),
+    Tool(name="search_documents", arguments=SearchDocuments, prepare=_search, run=as_prepared, only_reads=True),
     Tool(name="list_documents", arguments=ListDocuments, run=_list),
     Tool(name="read_document", arguments=ReadDocument, run=_read),
 ]

@@ -1,5 +1,6 @@
 """What a file holds, in the form that a model is shown."""
 
+import base64
 import itertools
 from pathlib import Path
 
@@ -90,7 +91,17 @@ def _as_note(refusal: Refusal) -> Note:
     return Note(f"refusal.{refusal.key}", **refusal.values)
 
 
-def write_word(title: str, markdown: str, target: Path) -> None:
+def write_word(title: str, markdown: str, pictures: dict[str, Path], target: Path) -> None:
+    """`pictures` are PNG files, by the address that the page has for each."""
     from backend.formats.word_out import write
 
-    write(title, markdown, target)
+    write(title, markdown, target, pictures)
+
+
+def write_markdown(_title: str, markdown: str, pictures: dict[str, Path], target: Path, /) -> None:
+    """Its pictures go inside it, so that it needs no sign-in."""
+    for address, path in pictures.items():
+        markdown = markdown.replace(
+            f"]({address})", f"](data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()})"
+        )
+    target.write_text(markdown, "utf-8")

@@ -25,7 +25,7 @@ _PARSER.disable("reference")  # it would take a footnote for a link's address, a
 _FONT = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
-def write(title: str, markdown: str, target: Path) -> None:
+def write(title: str, markdown: str, target: Path, pictures: dict[str, Path] | None = None) -> None:
     document = docx.Document()
     document.core_properties.title, document.core_properties.author = title[:255], ""
     document.core_properties.comments = ""
@@ -34,7 +34,7 @@ def write(title: str, markdown: str, target: Path) -> None:
     for fonts in document.styles.element.iter(qn("w:rFonts")):
         fonts.attrib.pop(qn("w:eastAsiaTheme"), None)
         fonts.set(qn("w:eastAsia"), CHINESE_FONT)
-    writer = _Writer(document)
+    writer = _Writer(document, pictures or {})
     writer.paragraph("Title").add_run(title)
     blocks = Node(_PARSER.parse(_BETWEEN_CHINESE.sub(_marked, markdown))).children
     repeats_title = bool(blocks) and blocks[0].tag == "h1" and blocks[0].children[0].content == title
@@ -49,7 +49,8 @@ def _marked(found: re.Match[str]) -> str:
 
 
 class _Writer:
-    def __init__(self, document: Any) -> None:
+    def __init__(self, document: Any, pictures: dict[str, Path]) -> None:
+        self.pictures = pictures
         self.document, self.style_ids = document, {style.name: style.style_id for style in document.styles}
         # Adding at the document's end, or by a style's name, searches all of it each time.
         self.last = document.add_paragraph()
@@ -107,6 +108,11 @@ class _Writer:
                     self.run(paragraph, child.content, font | {"name": "Consolas"})
                 case "softbreak" | "hardbreak":
                     paragraph.add_run().add_break()
+                case "image" if path := self.pictures.get(str(child.attrs["src"])):
+                    with path.open("rb") as file:
+                        picture = paragraph.add_run().add_picture(file, Cm(16))
+                    scale = min(Cm(22) / picture.height, 1)
+                    picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
                 case "link" | "image":  # as on the page, a picture from elsewhere is only a link
                     self.link(paragraph, child, font)
                 case kind:

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from backend.core.errors import Refusal
 from backend.core.jobs import Lease
-from backend.core.texts import Language
+from backend.core.texts import Language, text
 from backend.credits.ledger import Payer
 from backend.llm.failures import Cause, ModelFailure
 from backend.llm.rounds import Json, Route
@@ -79,6 +79,9 @@ class NeedsCard:
     arguments: Json
     rounds: int
     frozen: Json
+
+    def label(self, language: Language) -> str:
+        return self.frozen.get("label") or text(f"tool.{self.tool}", language)
 
 
 @dataclass(frozen=True)

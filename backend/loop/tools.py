@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.json_schema import GenerateJsonSchema
 
 from backend.core.database import Database, Transaction
@@ -61,14 +62,19 @@ def _as_list(value: Any) -> Any:
 @dataclass(frozen=True, kw_only=True)
 class Signature:
     name: str
-    arguments: type[Arguments]
+    arguments: type[BaseModel]
+    given_definition: Json | None = None  # a description and parameters, where `arguments` has none
+    listed: bool = True  # otherwise it is called through `use_tool`
+    label: str | None = None  # for people, where the catalogue has none
     admin_only: bool = False
-    # A tool that has this needs a card, and is then given an `Approved` for its arguments. Before the card is raised,
-    # it refuses what would fail, and fixes whatever else the card shows and the call goes by.
-    freeze: Callable[[Any, Any], Awaitable[Json]] | None = None
+    # A tool that has this needs a card, unless it returns None, and is given an `Approved` for its arguments. Before
+    # the card is raised, it refuses what would fail, and fixes whatever else the card shows and the call goes by.
+    freeze: Callable[[Any, Any], Awaitable[Json | None]] | None = None
 
     @cached_property
     def definition(self) -> Json:
+        if self.given_definition:
+            return {"type": "function", "function": {"name": self.name} | self.given_definition}
         schema = self.arguments.model_json_schema(schema_generator=_PlainSchema)
         description = " ".join(inspect.cleandoc(self.arguments.__doc__ or "").split())
         function = {"name": self.name, "description": description, "parameters": _inline(schema, schema.get("$defs"))}
@@ -98,6 +104,8 @@ class Tool(Signature, Generic[C]):
     run: Callable[[Transaction, C, Any], Awaitable[Json]]
     # Does the slow part first, outside that transaction and perhaps twice. `run` gets its result, not the arguments.
     prepare: Callable[[C, Any], Awaitable[Any]] | None = None
+    only_reads: bool = False  # so its `prepare` may run beside its neighbours'
+    once: bool = False  # its `prepare` acts on the outside world, so like an approved one it is never repeated
     ends: bool = False
 
 
@@ -115,6 +123,31 @@ class Action(Signature, Generic[C]):
 async def as_prepared(_db: Transaction, _context: object, result: Json) -> Json:
     """The `run` of a tool that only reads, and does it all in `prepare`."""
     return result
+
+
+class UseTool(Arguments):
+    """Call a tool that you found with find_tools."""
+
+    name: str
+    arguments: str = Field("{}", description="Its arguments, as a JSON object.")
+
+
+async def _without_a_name(*_: object) -> Json:
+    raise ToolError("Give `name`, the name of a tool from find_tools.")
+
+
+USE_TOOL: Tool[Any] = Tool(name="use_tool", arguments=UseTool, run=_without_a_name)
+
+
+def unwrapped(call: Call) -> Call:
+    """The call that a `use_tool` stands for."""
+    if call.name != USE_TOOL.name or not call.arguments or not isinstance(name := call.arguments.get("name"), str):
+        return call
+    arguments = call.arguments.get("arguments") or {}
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = clean_json(orjson.loads(arguments))
+    return Call(call.id, name, arguments if isinstance(arguments, dict) else None)
 
 
 class _PlainSchema(GenerateJsonSchema):

@@ -9,6 +9,7 @@ from backend.agents.agents import access_agent, may_use
 from backend.agents.tables import Agent
 from backend.chat_mode import events as chat_mode
 from backend.conversations.access import announce, lock_own_conversation
+from backend.conversations.addresses import allow_host
 from backend.conversations.attachments import attachments_of
 from backend.conversations.cards import CardAnswer, Decision, end_card
 from backend.conversations.messages import Draft, add_own_message, check_draft, sent_before
@@ -164,6 +165,8 @@ async def answer_card(db: Transaction, person: Person, card_id: str, answer: Car
     await _require_use(db, person, conversation)
     approved = answer.decision is Decision.APPROVE
     await end_card(db, conversation, card.id, CardStatus.APPROVED if approved else CardStatus.REJECTED)
+    if approved and answer.allow_host and "host" in (card.frozen or {}):
+        await allow_host(db, conversation.id, card.arguments["url"])
     card.note = "" if approved else answer.note
     await _MODES[conversation.mode].hear_answer(db, conversation, card)
     return card

@@ -15,7 +15,13 @@ from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Level
 Condition = sa.ColumnElement[bool]
 
 NOT_TRASHED = col(Item.trashed_at).is_(None)
-_PREFIXES = {ItemKind.AGENT: "agt", ItemKind.DOCUMENT: "doc", ItemKind.TABLE: "tbl"}
+_PREFIXES = {
+    ItemKind.AGENT: "agt",
+    ItemKind.DOCUMENT: "doc",
+    ItemKind.TABLE: "tbl",
+    ItemKind.SKILL: "skl",
+    ItemKind.FILE: "fil",
+}
 
 
 @dataclass(frozen=True)

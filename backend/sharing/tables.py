@@ -13,6 +13,8 @@ class ItemKind(StrEnum):
     AGENT = "agent"
     DOCUMENT = "document"
     TABLE = "table"
+    SKILL = "skill"
+    FILE = "file"
 
 
 class Level(StrEnum):

@@ -2,11 +2,12 @@
 
 from pydantic import Field
 
+from backend.conversations.addresses import note_from_item
 from backend.conversations.workplace import Workplace
 from backend.core.database import Database, Transaction, reading
 from backend.core.strings import Words
 from backend.llm.rounds import Json
-from backend.loop.tools import Arguments, Tool, as_prepared
+from backend.loop.tools import Arguments, Tool
 from backend.sharing.tables import ItemKind
 from backend.tables.access import Table, table_of
 from backend.tables.catalogue import find_tables
@@ -66,12 +67,19 @@ async def _query(place: Workplace, query: QueryTable) -> Json:
     if answer.numbers:
         names, rows = ["#", *names], [[number, *row] for number, row in zip(answer.numbers, rows, strict=True)]
     more = f"These are only {len(rows)} of {answer.count} rows. Use `totals` to count or add, or offset {end} for more."
-    found = {"title": table.item.name, "matches": answer.count} | ({"next": more} if end < answer.count else {})
+    found = {"id": table.item.id, "title": table.item.name, "matches": answer.count} | (
+        {"next": more} if end < answer.count else {}
+    )
     return found | {"columns": names, "rows": rows}
+
+
+async def _note(db: Transaction, place: Workplace, result: Json) -> Json:
+    await note_from_item(db, place.conversation.id, result["id"], result)
+    return result
 
 
 READING_TOOLS: list[Tool[Workplace]] = [
     Tool(name="list_tables", arguments=ListTables, run=_list),
-    Tool(name="describe_table", arguments=DescribeTable, prepare=_describe, run=as_prepared),
-    Tool(name="query_table", arguments=QueryTable, prepare=_query, run=as_prepared),
+    Tool(name="describe_table", arguments=DescribeTable, prepare=_describe, run=_note, only_reads=True),
+    Tool(name="query_table", arguments=QueryTable, prepare=_query, run=_note, only_reads=True),
 ]

@@ -27,9 +27,10 @@ from backend.task_mode.briefing import MAX_CUTS, brief
 from backend.task_mode.scheduler import Scheduler
 from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
 from backend.task_mode.tables import Closing, Run, Subtask, Task
-from backend.toolbox.catalogue import tools_of
+from backend.toolbox.catalogue import ticked_names
 
 CUT_OFF = "Your reply hit the output limit and was not used. Go on in smaller parts, with shorter calls."
+TOOLS_NAMED = 300
 
 
 async def coordinate(lease: jobs.Lease) -> None:
@@ -75,7 +76,10 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
 
 async def _opening(db: Transaction, person: Person, agent: Agent, task: Task, run: Run) -> tuple[str, list[Json]]:
     system = prompt(
-        "task_mode", "coordinator", agent=agent, clone_tools=[tool.name for tool in tools_of(agent, person)]
+        "task_mode",
+        "coordinator",
+        agent=agent,
+        clone_tools=["current_time", *ticked_names(agent, person)[:TOOLS_NAMED]],
     )
     return system, [{"role": "user", "content": "" if run.stopped else await brief(db, person, task, run)}]
 

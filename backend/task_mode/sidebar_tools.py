@@ -22,12 +22,13 @@ from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler
 from backend.task_mode.sidebar import goals_of
 from backend.task_mode.tables import Background, BackgroundKind, Goal, GoalStatus, Run, Status, Subtask
-from backend.toolbox.catalogue import tools_of
+from backend.toolbox.catalogue import ticked_names
 
 MAX_UNFINISHED_SUBTASKS = 50
 MAX_BACKGROUND_CHARACTERS = 50_000
 MATCHES_SHOWN = 20
 EXPERTS_LISTED = 200
+EXPERTS_TOOLS = 40
 
 Key = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Prose = Annotated[str, StringConstraints(max_length=MAX_CHARACTERS, pattern=r"\S")]
@@ -134,7 +135,7 @@ async def _find_experts(db: Transaction, place: RunPlace, search: FindExperts) -
     listed: list[Json] = []
     room = SHOWN_AT_ONCE - 200
     for expert in found[:limit]:
-        tools = [tool.name for tool in tools_of(expert, place.person) if tool.name in expert.tools]
+        tools = ticked_names(expert, place.person)[:EXPERTS_TOOLS]
         entry = {
             "id": expert.id,
             "name": expert.item.name,
@@ -227,7 +228,7 @@ async def _write_message(db: Transaction, place: RunPlace, message: WriteMessage
         this_run = Message.conversation_id == place.conversation.id, Message.number > place.run.last_read
         if (await db.exec(select(Message.id).where(*this_run, Message.kind == kind))).first():
             raise ToolError(f"You have already written one {kind} message in this run. Call end_run.")
-    await scheduler.post(kind, message.text, model=place.model)
+    await scheduler.post(kind, await place.checked(db, message.text), model=place.model)
     return {"sent": True, "next": "If nothing else needs doing now, call end_run."}
 
 

@@ -28,7 +28,7 @@ from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler
 from backend.task_mode.sidebar import background_of
 from backend.task_mode.tables import Goal, GoalStatus, Status, Subtask
-from backend.toolbox.catalogue import tools_of
+from backend.toolbox.catalogue import Kit, kit_of
 
 CUT_OFF = (
     "Your reply hit the output limit, so none of it was delivered. Go on in parts: save long text with "
@@ -55,11 +55,13 @@ async def do_subtask(lease: jobs.Lease) -> None:
         await jobs.finish(db, lease)
         subtask = await db.get_one(Subtask, lease.subject_id)
         if isinstance(outcome, NeedsCard) and not subtask.stopped:
-            await _raise_card(scheduler, subtask, outcome, assignment.route.model.name)
+            await _raise_card(scheduler, subtask, outcome, assignment.route.model.name, person.language)
         else:
             status, summary = _verdict(outcome, person.language, stopped=subtask.stopped)
             if len(summary) > SHOWN_AT_ONCE:
-                add_text_output(db, scheduler.conversation, subtask.title, summary)
+                add_text_output(
+                    db, scheduler.conversation, subtask.title, await assignment.context.checked(db, summary)
+                )
             scheduler.end_subtask(subtask, status, summary, wake=not subtask.stopped)
         await scheduler.settle()
 
@@ -87,8 +89,9 @@ async def _begin(
     db: Transaction, lease: jobs.Lease, person: Person, conversation: Conversation, subtask: Subtask
 ) -> Assignment[Workplace]:
     agent = await db.get_one(Agent, subtask.expert_id or conversation.agent_id)
+    kit = await kit_of(db, agent, person)
     if not subtask.model_id:
-        await _open(db, person, agent, subtask)
+        await _open(db, person, agent, kit, subtask)
     wanted = subtask.model_id or (None if subtask.expert_id else conversation.model_id)
     route = await route_for(db, agent, wanted, subtask.thinking if subtask.begun else conversation.thinking)
     subtask.begun, subtask.model_id, subtask.thinking = True, route.model.id, route.thinking
@@ -97,7 +100,7 @@ async def _begin(
         route=route,
         payer=payer_for(conversation, agent, Purpose.TASK),
         language=person.language,
-        tools=[RECORD_OUTPUT, *tools_of(agent, person)],
+        tools=[RECORD_OUTPUT, *kit.tools],
         context=Workplace(person, conversation, agent, subtask.id, partial(_read_own_input, subtask)),
         if_cut_off=CUT_OFF,
         if_empty=EMPTY,
@@ -106,7 +109,7 @@ async def _begin(
     )
 
 
-async def _open(db: Transaction, person: Person, agent: Agent, subtask: Subtask) -> None:
+async def _open(db: Transaction, person: Person, agent: Agent, kit: Kit, subtask: Subtask) -> None:
     inputs = [await read_input(db, subtask.conversation_id, input_id) for input_id in subtask.inputs]
     brief = prompt(
         "task_mode",
@@ -118,7 +121,8 @@ async def _open(db: Transaction, person: Person, agent: Agent, subtask: Subtask)
         language=person.language,
     )
     pictures = [picture for each in inputs if each for picture in each.pictures]
-    await open_transcript(db, subtask.id, prompt("task_mode", "subtask", agent=agent), [user_message(brief, pictures)])
+    system = prompt("task_mode", "subtask", agent=agent, skills=kit.skills)
+    await open_transcript(db, subtask.id, system, [user_message(brief, pictures)])
 
 
 async def _goal_of(db: Database, subtask: Subtask) -> Goal | None:
@@ -131,16 +135,14 @@ async def _read_own_input(subtask: Subtask, db: Database, input_id: str, offset:
     return found and found.part
 
 
-async def _raise_card(scheduler: Scheduler, subtask: Subtask, call: NeedsCard, model: str) -> None:
+async def _raise_card(scheduler: Scheduler, subtask: Subtask, call: NeedsCard, model: str, language: Language) -> None:
     card = add_card(scheduler.db, scheduler.conversation, subtask.id, call)
     goal = await _goal_of(scheduler.db, subtask)
     card.goal_dropped = goal is not None and goal.status is GoalStatus.DROPPED
     subtask.card_id, subtask.card_expires_at = card.id, card.expires_at
     subtask.answered_at, subtask.earlier_rounds = None, call.rounds
     scheduler.set_status(subtask, Status.AWAITING_APPROVAL)
-    asking = await scheduler.say(
-        "work.needs_approval", subtask=subtask.title, tool=await scheduler.say(f"tool.{call.tool}")
-    )
+    asking = await scheduler.say("work.needs_approval", subtask=subtask.title, tool=call.label(language))
     await scheduler.post(MessageKind.APPROVAL, asking, model=model, card_id=card.id)
 
 

@@ -117,7 +117,7 @@ def empty_state(icon: str, heading: Any, explanation: Any, *actions: rx.Componen
 
 
 def kind_icon(kind: Any) -> Any:
-    icons = {"agent": "bot", "table": "table", "record": "rows-3"}
+    icons = {"agent": "bot", "table": "table", "record": "rows-3", "skill": "book-open", "file": "chart-column"}
     return rx.match(kind, *((name, rx.icon(icon)) for name, icon in icons.items()), rx.icon("file-text"))
 
 

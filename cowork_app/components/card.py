@@ -5,7 +5,7 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import el, field, file_links, status, submit
+from cowork_app.components.basics import check, el, field, file_links, status, submit
 from cowork_app.components.texts import t, t_of
 from cowork_app.state.conversation import ConversationState
 
@@ -27,21 +27,32 @@ def _email(arguments: Any, frozen: Any) -> rx.Component:
     )
 
 
-def _agent_change(frozen: Any) -> rx.Component:
+def _change(kind: str, frozen: Any) -> rx.Component:
     def change(each: Any) -> rx.Component:
         lines = el.p(each["was"], data_sign="-"), el.p(each["now"], data_sign="+")
         return rx.fragment(el.dt(t_of("field", each["field"])), el.dd(el.div(*lines, class_name="differences")))
 
     return el.dl(
-        el.dt(t("kind.agent")),
-        el.dd(el.strong(frozen["agent"].to(str))),
+        el.dt(t(f"kind.{kind}")),
+        el.dd(el.strong(frozen[kind].to(str))),
         rx.foreach(frozen["changes"].to(list[dict[str, str]]), change),
         class_name="card-text",
         tab_index=0,
     )
 
 
-def _answer(approval: Any) -> rx.Component:
+def _fields(frozen: Any) -> rx.Component:
+    def row(each: Any) -> rx.Component:
+        return rx.fragment(el.dt(each["name"]), el.dd(each["value"], class_name="plain"))
+
+    fields = frozen["fields"].to(list[dict[str, str]])
+    return rx.fragment(
+        rx.cond(frozen["host"], el.p(t("card.composed_address"), class_name="card-text faint")),
+        rx.cond(fields, el.dl(rx.foreach(fields, row), class_name="card-text", tab_index=0)),
+    )
+
+
+def _answer(approval: Any, frozen: Any) -> rx.Component:
     def warning(name: str) -> rx.Component:
         return rx.cond(
             getattr(approval, name),
@@ -52,6 +63,7 @@ def _answer(approval: Any) -> rx.Component:
         warning("goal_dropped"),
         warning("written_since"),
         warning("restored"),
+        rx.cond(frozen["host"], check(t("card.allow_host", host=frozen["host"]), "allow_host", False)),
         el.details(el.summary(t("card.add_note")), field(t("card.note"), "note", max_length=2000, auto_complete="off")),
         el.div(
             submit(t("card.reject"), look="", name="decision", value="reject"),
@@ -65,16 +77,29 @@ def _answer(approval: Any) -> rx.Component:
 
 
 def card(approval: Any) -> rx.Component:
-    name, is_email = t_of("tool", approval.tool), approval.tool == "send_email"
+    frozen = rx.Var(f"({approval.frozen} ?? {{}})").to(dict[str, Any])
+    name = rx.cond(frozen["label"], frozen["label"].to(str), t_of("tool", approval.tool))
+    icons = {"send_email": "mail", "fetch_page": "globe", "change_skill": "book-open"}
+    icon = rx.match(
+        approval.tool,
+        *((tool, rx.icon(icon)) for tool, icon in icons.items()),
+        rx.cond(frozen["label"], rx.icon("plug"), rx.icon("bot")),
+    )
+    body = rx.match(
+        approval.tool,
+        ("send_email", _email(approval.arguments, frozen)),
+        ("change_skill", _change("skill", frozen)),
+        rx.cond(frozen["fields"].is_not_none(), _fields(frozen), _change("agent", frozen)),
+    )
     return el.div(
         el.header(
-            rx.cond(is_email, rx.icon("mail"), rx.icon("bot")),
+            icon,
             el.strong(name, class_name="grows"),
             status("card", approval.status),
         ),
-        rx.cond(is_email, _email(approval.arguments, approval.frozen), _agent_change(approval.frozen)),
+        body,
         rx.cond(approval.note, el.p(t("card.your_note", note=approval.note), class_name="card-text faint")),
-        rx.cond((approval.status == "pending") & ConversationState.heading.own, _answer(approval)),
+        rx.cond((approval.status == "pending") & ConversationState.heading.own, _answer(approval, frozen)),
         role="group",
         aria_label=name,
         class_name="approval",

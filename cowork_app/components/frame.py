@@ -47,7 +47,12 @@ def navigation() -> rx.Component:
         nav_link(rx.icon("house"), t("frame.home"), href="/"),
         *(
             nav_link(rx.icon(icon), t(f"{name}.title"), href=f"/{name}", current=widgets.PATH.startswith(f"/{name}"))
-            for name, icon in {"agents": "bot", "documents": "file-text", "tables": "table"}.items()
+            for name, icon in {
+                "agents": "bot",
+                "documents": "file-text",
+                "tables": "table",
+                "skills": "book-open",
+            }.items()
         ),
         _conversations(),
         person_menu(),

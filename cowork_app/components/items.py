@@ -1,4 +1,4 @@
-"""What the pages of documents, tables and records have in common."""
+"""What the pages of documents, tables, records, skills and charts have in common."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The frame of the lists of documents and of tables."""
+"""The frame of the lists of documents, tables and skills."""
 
 from collections.abc import Callable
 from typing import Any

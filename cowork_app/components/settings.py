@@ -36,12 +36,14 @@ def own_page(*content: rx.Component) -> rx.Component:
         t("settings.title"),
         *content,
         _revealed(),
-        tabs=_tabs("settings", "account", "keys", "projects", "usage", "trash"),
+        tabs=_tabs("settings", "account", "keys", "mcp", "projects", "usage", "api-usage", "trash"),
     )
 
 
 def admin_page(*content: rx.Component) -> rx.Component:
     me = SessionState.me
-    allowed = rx.fragment(_tabs("admin", "site", "models", "people", "conversations"), *content, _revealed())
+    allowed = rx.fragment(
+        _tabs("admin", "site", "models", "services", "people", "conversations"), *content, _revealed()
+    )
     refused = empty_state("lock", t("admin.title"), t("refusal.admins_only"))
     return plain_page(t("admin.title"), rx.cond((me.id != "") & ~me.admin, refused, allowed))

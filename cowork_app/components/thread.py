@@ -23,7 +23,7 @@ def _step(step: Any) -> rx.Component:
         el.a(step.subject, href=step.path, class_name="link clipped"),
         el.span(step.subject, title=step.subject, class_name="clipped"),
     )
-    return el.li(icon, el.strong(rx.cond(name, name, step.tool)), subject, data_status=step.status)
+    return el.li(icon, el.strong(rx.cond(name, name, step.tool.replace("__", " · "))), subject, data_status=step.status)
 
 
 def _steps(steps: Any) -> rx.Component:

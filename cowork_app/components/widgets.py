@@ -44,6 +44,7 @@ markdown = _widget("markdown", "Markdown", "text")
 copy_button = _widget("small", "CopyButton", "text")
 time = _widget("small", "Time", "at")
 countdown = _widget("small", "Countdown", "due_at", "server_time")
+tick_all = _widget("small", "TickAll")
 print_button = _widget("small", "PrintButton")
 composer = _widget(
     "composer", "Composer", "conversation_id", "agent", "heading", "limits", on_choose=_request, on_stop=_text

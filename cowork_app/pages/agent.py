@@ -74,15 +74,55 @@ def _group(name: str) -> rx.Component:
     return rx.cond(tools.length() > 0, el.fieldset(el.legend(t(f"tool_group.{name}")), listing(tools, _tool)))
 
 
+def _mcp_tool(tool: Any) -> rx.Component:
+    label = f"{tool.server} · {tool.remote_name}"
+    return el.li(
+        check(label, "tools[]", tool.ticked, hint=tool.description, default_value=tool.name),
+        rx.cond(tool.needs_approval, el.span(t("agent.needs_approval"), class_name="tag")),
+        key=tool.name,
+    )
+
+
+def _mcp_tools(people: Any) -> rx.Component:
+    manage = el.a(t("agent.manage_servers"), href="/mcp", class_name="link")
+    return el.fieldset(
+        el.legend(t("settings.mcp")),
+        rx.cond(State.mcp_tools, widgets.tick_all()),
+        listing(State.mcp_tools, _mcp_tool),
+        el.small(t("agent.mcp_reach", people=people), " ", manage),
+    )
+
+
+def _skill(skill: Any) -> rx.Component:
+    return el.li(
+        check(skill.name, "skills[]", skill.ticked, hint=skill.description, default_value=skill.id),
+        rx.cond(
+            skill.ticked & ~skill.counts, el.a(t("agent.skill_closed"), href=f"/skills/{skill.id}", class_name="tag")
+        ),
+        key=skill.id,
+    )
+
+
+def _skills(agent: Any, overview: Any) -> rx.Component:
+    ticks = el.fieldset(listing(State.skills, _skill), disabled=~overview.editable, class_name="form")
+    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
+    return section(
+        t("agent.skills"),
+        rx.cond(State.skills, form, el.p(t("skills.empty"), class_name="blank")),
+        el.p(el.a(t("agent.manage_skills"), href="/skills", class_name="link")),
+        explanation=t("agent.skills_explanation", people=people_reached(overview.reach)),
+    )
+
+
 def _reached(item: Any) -> rx.Component:
     mine = rx.cond(item.only_for_me, el.span(t("agent.only_for_me"), class_name="tag"))
     return el.li(el.a(kind_icon(item.kind), described(item.name), mine, href=f"/{item.kind}s/{item.id}"))
 
 
 def _tools(agent: Any, overview: Any) -> rx.Component:
-    ticks = el.fieldset(*map(_group, GROUPS), disabled=~overview.editable, class_name="form")
-    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
     people = people_reached(overview.reach)
+    ticks = el.fieldset(*map(_group, GROUPS), _mcp_tools(people), disabled=~overview.editable, class_name="form")
+    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
     add = upload_dialog(
         t("agent.add_data"),
         t("agent.add_data_hint", people=people),
@@ -114,6 +154,7 @@ def agent_page() -> rx.Component:
         rx.match(
             State.tab,
             ("tools", _tools(agent, State.overview)),
+            ("skills", _skills(agent, State.overview)),
             ("permissions", permissions),
             _basics(agent, State.overview),
         ),

@@ -2,8 +2,22 @@ from typing import Any
 
 import reflex as rx
 
+from backend.toolbox.templates import Template
+from cowork_app.components import widgets
 from cowork_app.components.agent_fields import default_model, project
-from cowork_app.components.basics import avatar, button, described, el, field, form_dialog, listing, search_box, spinner
+from cowork_app.components.basics import (
+    avatar,
+    button,
+    described,
+    el,
+    field,
+    form_dialog,
+    listing,
+    search_box,
+    section,
+    spinner,
+    submit,
+)
 from cowork_app.components.frame import plain_page
 from cowork_app.components.texts import t
 from cowork_app.pages import Page
@@ -27,6 +41,16 @@ def _agent(agent: Any) -> rx.Component:
     )
 
 
+def _template(template: Template) -> rx.Component:
+    name = t(f"template.{template}_name")
+    add = submit(t("common.create"), look="", aria_label=t("agents.create_named", name=name))
+    return el.li(
+        avatar(name),
+        described(name, t(f"template.{template}_description")),
+        widgets.form(add, extra={"template": template.value}, on_request=State.create_starter),
+    )
+
+
 def agents() -> rx.Component:
     create = form_dialog(
         t("agents.create"),
@@ -43,7 +67,14 @@ def agents() -> rx.Component:
         rx.cond(State.loaded, listing(State.agents, _agent, t("picker.no_match")), spinner()),
         rx.cond(State.has_more, button(t("common.show_more"), on_click=State.show_more)),
     )
-    return plain_page(t("agents.title"), found, actions=(rx.cond(Options.models, create),))
+    templates = section(
+        t("agents.templates"),
+        el.ul(*map(_template, Template), class_name="listing"),
+        explanation=t("agents.templates_explanation"),
+    )
+    return plain_page(
+        t("agents.title"), found, rx.cond(Options.models, templates), actions=(rx.cond(Options.models, create),)
+    )
 
 
 PAGE = Page("/agents", agents, [FrameState.load, State.load])

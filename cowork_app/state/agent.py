@@ -6,16 +6,18 @@ import reflex as rx
 
 from backend.agents.agents import AgentChange, AgentView, access_agent, change_agent, view_agent
 from backend.agents.overview import Overview, read_overview
+from backend.agents.ticking import SkillChoice, open_to, skill_choices
+from backend.connectors.mcp.tools import TickableTool, tickable_tools
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
 from backend.core.secrets import fingerprint
 from backend.core.strings import Text
 from backend.llm.models import model_names
-from backend.toolbox.catalogue import GROUPS, TOOLBOX
+from backend.toolbox.catalogue import GROUPS, toolbox_for
 from cowork_app.state.agents import AgentOptionsState, show_options
 from cowork_app.state.session import Target, action, asker, notify, request, slug_of
 
-TABS = ("basics", "tools", "permissions")
+TABS = ("basics", "tools", "skills", "permissions")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class AgentState(rx.State):
     agent: rx.Field[AgentView | None] = rx.field(None)
     overview: rx.Field[Overview] = rx.field(default_factory=Overview)
     tools: rx.Field[list[ShownTool]] = rx.field(default_factory=list)
+    mcp_tools: rx.Field[list[TickableTool]] = rx.field(default_factory=list)
+    skills: rx.Field[list[SkillChoice]] = rx.field(default_factory=list)
 
     @action
     async def load(self) -> None:
@@ -51,7 +55,9 @@ class AgentState(rx.State):
         if fields.slots is not None:
             fields.keys = {provider: key_id for provider, _, key_id in (slot.partition(":") for slot in fields.slots)}
         async with transaction() as db:
-            await change_agent(db, asker(), fields.id, fields, TOOLBOX)
+            before = (await access_agent(db, asker(), fields.id)).skills or []
+            agent = await change_agent(db, asker(), fields.id, fields, await toolbox_for(db, asker()))
+            await open_to(db, asker(), agent, [each for each in fields.skills or [] if each not in before])
         await _read(self)
         await notify(self, "common.saved")
 
@@ -60,14 +66,23 @@ async def _read(state: AgentState) -> None:
     state.shown_id, person = slug_of(state), asker()
     async with reading() as db:
         try:
-            agent = view_agent(await access_agent(db, person, state.shown_id), await model_names(db))
+            stored = await access_agent(db, person, state.shown_id)
         except NotFound:
-            state.agent, state.overview, state.tools = None, Overview(), []
+            state.agent, state.overview, state.tools, state.mcp_tools, state.skills = None, Overview(), [], [], []
             return
+        agent = view_agent(stored, await model_names(db))
+        state.mcp_tools = await tickable_tools(db, person, agent.tools)
+        state.skills = await skill_choices(db, person, stored)
         state.agent, state.overview = agent, await read_overview(db, person, agent.id)
     state.revision = fingerprint(repr((agent, state.overview.slots, (await state.get_state(AgentOptionsState)).models)))
     state.tools = [
-        ShownTool(name, name in agent.tools, tool.freeze is not None, tool.admin_only, group)
+        ShownTool(
+            name,
+            name in agent.tools,
+            tool.freeze is not None and not getattr(tool, "only_reads", False),
+            tool.admin_only,
+            group,
+        )
         for group, tools in GROUPS.items()
         for name, tool in ((each.name, each) for each in tools)
         if not tool.admin_only or name in agent.tools or (person.admin and agent.owner_id == person.id)

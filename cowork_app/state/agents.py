@@ -1,6 +1,7 @@
 """The list of agents, and making one."""
 
 import reflex as rx
+from pydantic import BaseModel
 
 from backend.accounts.projects import ProjectView, list_projects
 from backend.agents.agents import NewAgent, create_agent
@@ -8,10 +9,15 @@ from backend.agents.overview import ListedAgent, search_agents
 from backend.core.database import reading, transaction
 from backend.core.strings import Words
 from backend.llm.models import model_names
-from backend.toolbox.catalogue import TOOLBOX
+from backend.toolbox.catalogue import toolbox_for
+from backend.toolbox.templates import Template, create_from_template
 from cowork_app.state.session import action, asker, request
 
 PAGE = 30
+
+
+class ChosenTemplate(BaseModel):
+    template: Template
 
 
 class AgentsState(rx.State):
@@ -36,7 +42,12 @@ class AgentsState(rx.State):
     @request
     async def create(self, fields: NewAgent) -> str:
         async with transaction() as db:
-            return f"/agents/{(await create_agent(db, asker(), fields, TOOLBOX)).id}"
+            return f"/agents/{(await create_agent(db, asker(), fields, await toolbox_for(db, asker()))).id}"
+
+    @request
+    async def create_starter(self, fields: ChosenTemplate) -> str:
+        async with transaction() as db:
+            return f"/agents/{(await create_from_template(db, asker(), fields.template)).id}"
 
 
 class AgentOptionsState(rx.State):

@@ -1,4 +1,4 @@
-"""The lists of the documents and the tables that a person can open."""
+"""The lists of the documents, tables and skills that a person can open."""
 
 import reflex as rx
 
@@ -6,6 +6,7 @@ from backend.core.database import reading
 from backend.core.strings import Words
 from backend.documents.search import Listed, pages_under, search_documents, with_branches
 from backend.sharing.access import visible_to
+from backend.skills.skills import ListedSkill, find_skills
 from backend.tables.catalogue import ListedTable, find_tables
 from cowork_app.state.session import action, asker
 
@@ -18,6 +19,7 @@ class LibraryState(rx.State):
     project_id: rx.Field[str] = rx.field("")
     documents: rx.Field[list[Listed]] = rx.field(default_factory=list)
     tables: rx.Field[list[ListedTable]] = rx.field(default_factory=list)
+    skills: rx.Field[list[ListedSkill]] = rx.field(default_factory=list)
     has_more: rx.Field[bool] = rx.field(False)
     searching: rx.Field[bool] = rx.field(False)
     _words: str = ""
@@ -51,6 +53,9 @@ async def _read(state: LibraryState) -> None:
                 found = await pages_under(db, visible, None, length + 1)
                 tops = found[:length]
                 state.documents = await with_branches(db, tops, [each.id for each in tops], length * PAGES_OF_A_TREE)
+            elif state.shown == "/skills":
+                found = await find_skills(db, visible, words, length + 1)
+                state.skills = found[:length]
             else:
                 found = await find_tables(db, visible, words, length + 1)
                 state.tables = list(found[:length])

@@ -15,7 +15,7 @@ from backend.core.strings import Text
 from backend.llm import models
 from backend.llm.models import ModelView, NewModel
 from backend.llm.tables import OWN_SERVER
-from backend.toolbox.catalogue import TOOLBOX
+from backend.toolbox.catalogue import EVERYDAY
 from cowork_app.state.session import Target, action, asker, notify, request
 
 
@@ -103,7 +103,7 @@ class ModelsState(rx.State):
         model = await models.draft_model(asker(), fields.as_model())
         await models.probe(model)
         async with transaction() as db:
-            await offer_on_starter_agent(db, asker(), await models.store_model(db, model), TOOLBOX)
+            await offer_on_starter_agent(db, asker(), await models.store_model(db, model), EVERYDAY)
         await _read(self)
         await notify(self, "models.connected")
         return "/chat" if len(self.models) == 1 else None

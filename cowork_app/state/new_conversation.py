@@ -11,7 +11,7 @@ from backend.core.strings import Name, Text, Words, clean
 from backend.llm.models import model_names
 from backend.modes.actions import NewConversation, start_conversation
 from backend.modes.status import recent_conversations
-from backend.toolbox.catalogue import TOOLBOX
+from backend.toolbox.catalogue import EVERYDAY
 from cowork_app.state.session import action, asker, request
 
 SHOWN_AGENTS = 6
@@ -37,11 +37,10 @@ class NewConversationState(rx.State):
             wanted = clean(self.router.url.query_parameters.get("agent", "")) or next(iter(latest), "")
             agent = await agent_choice(db, asker(), wanted)
             self.has_models = bool(agents or await model_names(db))
-        self.agent = agent if agent.pickable else next(iter(agents), AgentChoice())
+            self.agent = agent if agent.pickable else await agent_choice(db, asker(), agents[0].id if agents else "")
         self.searchable, self.loaded = len(agents) > SHOWN_AGENTS, True
-        self.agents = (agents if not agents or self.agent in agents[:SHOWN_AGENTS] else [self.agent, *agents])[
-            :SHOWN_AGENTS
-        ]
+        shown = not agents or self.agent.id in [each.id for each in agents[:SHOWN_AGENTS]]
+        self.agents = (agents if shown else [self.agent, *agents])[:SHOWN_AGENTS]
 
     @action
     async def search(self, words: Words) -> None:
@@ -56,7 +55,7 @@ class NewConversationState(rx.State):
     @action
     async def make_starter(self) -> rx.event.EventType[()]:
         async with transaction() as db:
-            await offer_all_models(db, asker(), TOOLBOX)
+            await offer_all_models(db, asker(), EVERYDAY)
         return NewConversationState.load
 
     @request

@@ -8,6 +8,7 @@ from backend.accounts import passwords
 from backend.core.settings import Settings, settings
 from tests.support import servers
 from tests.support.backend import Backend
+from tests.support.working import Working
 
 
 @pytest.fixture(scope="session")
@@ -57,3 +58,14 @@ def mailbox(configure):
     with servers.Mailbox() as mailbox:
         configure(smtp_url=mailbox.url, mail_from="cowork@example.com")
         yield mailbox
+
+
+@pytest.fixture
+def at_work(team, configure):
+    """Starts a subtask of a new agent with these tools. It may reach the servers that the test starts."""
+    configure(allow_private_hosts=["127.0.0.1"])
+
+    def at_work(*tools, by=None, agent=None, **more):
+        return Working(team, agent or team.agent(by, tools=list(tools)), by=by, **more)
+
+    return at_work

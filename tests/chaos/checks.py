@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from math import isclose
 
 from backend.llm.gateway import MAX_ATTEMPTS
-from backend.loop.loop import OUTCOME_UNKNOWN, REJECTED
+from backend.loop.calls import OUTCOME_UNKNOWN, REJECTED
 from tests.chaos.task import insist
 
 

@@ -10,7 +10,8 @@ from reflex_base.registry import RegistrationContext
 import cowork_app.state
 from cowork_app.state.account import AccountState
 from cowork_app.state.people import PeopleState
-from tests.support.model import TITLE, call, delegate, email
+from tests.support.mcp_servers import ODD
+from tests.support.model import TITLE, call, chart, delegate, email
 from tests.support.tab import Tab
 from tests.support.waiting import eventually
 
@@ -21,6 +22,7 @@ HANDLERS = {
     for name, registered in RegistrationContext.get().event_handlers.items()
     if registered.handler.fn.__module__.startswith("cowork_app.")
 }
+SKILL = "---\nname: n\ndescription: SECRET\n---"
 REFUSED, HARMLESS = "refused", "harmless"
 
 
@@ -96,6 +98,20 @@ def calls(its):
         "RecordState.delete": form(REFUSED, id=its["record"]),
         "ConversationState.resend": form(REFUSED, message_id="x", choices={}, **in_task),
         "ConversationState.stop_reply": event(REFUSED, **in_task),
+        "AgentsState.create_starter": form(HARMLESS, template="writer"),
+        "SkillState.load": event(HARMLESS, f"/skills/{its['skill']}"),
+        "SkillState.create": form(HARMLESS, name="mine", description="Mine", steps="Mine"),
+        "SkillState.save": form(REFUSED, id=its["skill"], version=1, markdown=SKILL),
+        "PictureState.load": event(HARMLESS, f"/files/{its['file']}"),
+        "McpState.load": event(HARMLESS, "/mcp"),
+        "McpState.add": form(REFUSED, name="Mine", command="true"),
+        "McpState.test": form(REFUSED, id=its["server"]["id"]),
+        "McpState.set_approval": event(REFUSED, tool_name=its["server"]["tools"][0]["name"], needed=False),
+        "McpState.remove": form(REFUSED, id=its["server"]["id"]),
+        "ServicesState.load": event(REFUSED),
+        "ServicesState.save": form(REFUSED, kind="search", provider=""),
+        "ApiUsageState.load": event(HARMLESS),
+        "ApiUsageState.narrow": event(REFUSED, whole_site=True),
         "SharingState.load": event(HARMLESS, page),
         "SharingState.search": event(HARMLESS, page, words=""),
         "SharingState.grant": event(REFUSED, item_id=its["document"], to="all_agents", level="edit"),
@@ -140,9 +156,9 @@ def calls(its):
 
 @pytest.fixture
 def its(site, team, me, model):
-    agent = team.agent(name="SECRET agent", instructions="SECRET", tools=["send_email"])
+    agent = team.agent(name="SECRET agent", instructions="SECRET", tools=["send_email", "create_chart"])
     task = team.planned(call("record_output", title="SECRET", text="SECRET"), delegate("SECRET"), agent=agent)
-    model.subtask("SECRET").reply(email(subject="SECRET"))
+    model.subtask("SECRET").reply(chart(title="SECRET"), email(subject="SECRET"))
     eventually(lambda: task.cards and task.status["title"] == TITLE)
     me.patch(task.path, title="SECRET")
     me.delete(f"/agents/{(trashed := team.agent(name='SECRET trashed'))}")
@@ -153,6 +169,9 @@ def its(site, team, me, model):
         )[0]
     table = me.upload("/tables/import", b"a\nSECRET\n", "SECRET.csv")["id"]
     return {
+        "skill": me.post("/skills", markdown=SKILL)["id"],
+        "file": task.sidebar["outputs"][1]["item_id"],
+        "server": site.admin.post("/mcp-servers", name="SECRET", command=ODD),
         "table": table,
         "record": me.all(f"/tables/{table}/records")[0]["id"],
         "task": task.id,
@@ -179,6 +198,7 @@ def everything_of(me, its):
         "/me",
         "/agents",
         "/keys",
+        f"/skills/{its['skill']}",
         "/models",
         task,
         f"{task}/messages",

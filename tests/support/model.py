@@ -37,6 +37,16 @@ def email(**more):
     return call("send_email", **{"to": ["buyer@example.com"], "subject": "報價", "body": "請見報價。", **more})
 
 
+def chart(**more):
+    usual = {
+        "title": "各區營收",
+        "kind": "bar",
+        "labels": ["臺北", "高雄"],
+        "series": [{"name": "營收", "values": [3, 2]}],
+    }
+    return call("create_chart", **usual | more)
+
+
 def completion(message, finish_reason="stop", tokens=10):
     usage = {"prompt_tokens": tokens - 1, "completion_tokens": 1, "total_tokens": tokens}
     choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", **message}}

@@ -7,12 +7,15 @@ from fastapi.routing import iter_route_contexts
 
 from backend.api.app import PREFIX, create_api
 from tests.support.client import PASSWORD, unique
-from tests.support.model import PRICES, delegate, email
+from tests.support.mcp_servers import Shop
+from tests.support.model import PRICES, chart, delegate, email
+from tests.support.waiting import eventually
 
 ACCOUNT = {"email": "{fresh}@example.com", "name": "n", "password": PASSWORD}
 WRONG = {"email": "{fresh}@example.com", "password": "wrong"}
 AGENT = {"name": "n", "default_model": "{model}", "project_id": "{project_id}"}
 MODEL = {"name": "{fresh}", "litellm_model": "openai/m", **PRICES}
+SKILL = "---\nname: n\ndescription: d\n---"
 PUSH = {"endpoint": "https://push.test/x", "keys": {"p256dh": "AAAA", "auth": "AAAA"}}
 
 # The status when signed out, the status for a stranger, and the body. Every id is of something that is mine.
@@ -85,6 +88,20 @@ ROUTES = {
     "POST /agents/{agent_id}/data": (401, 422, None),
     "POST /conversations/{conversation_id}/messages/{message_id}/edit": (401, 404, {"text": "t"}),
     "POST /conversations/{conversation_id}/messages/{message_id}/regenerate": (401, 404, None),
+    "POST /skills": (401, 404, {"markdown": SKILL, "project_id": "{project_id}"}),
+    "POST /skills/import": (401, 422, None),
+    "GET /skills": (401, 200, None),
+    "GET /skills/{skill_id}": (401, 404, None),
+    "PATCH /skills/{skill_id}": (401, 404, {"markdown": SKILL, "version": 1}),
+    "GET /files/{file_id}": (401, 404, None),
+    "POST /mcp-servers": (401, 422, {"name": "n"}),
+    "GET /mcp-servers": (401, 200, None),
+    "POST /mcp-servers/{server_id}/refresh": (401, 404, None),
+    "GET /mcp-servers/{server_id}/sign-in": (401, 404, None),
+    "GET /mcp-sign-ins/{issuer_hash}": (401, 303, None),
+    "PATCH /mcp-tools/{tool_name}": (401, 404, {"needs_approval": False}),
+    "PUT /services/{kind}": (401, 403, {"provider": ""}),
+    "GET /api-usage": (401, 200, None),
     "GET /push-key": (401, 200, None),
     "POST /push-subscriptions": (401, 422, PUSH),
     "GET /usage": (401, 200, None),
@@ -97,20 +114,35 @@ ROUTES = {
     "DELETE /records/{record_id}": (401, 404, None),
     "DELETE /tables/{table_id}": (401, 404, None),
     "DELETE /documents/{document_id}": (401, 404, None),
+    "DELETE /skills/{skill_id}": (401, 404, None),
+    "DELETE /mcp-servers/{server_id}": (401, 404, None),
     "DELETE /session": (401, 204, None),
 }
 ODD_VALUES = ["nul\x00 and \ud83d, long enough", None, -(10**30), float("nan"), ["\x00"], {"\x00": "\x00"}]
 
 
 @pytest.fixture
-def ids(team, me, model, settle, mailbox):
-    agent = team.agent(tools=["send_email"])
+def shop(configure):
+    configure(allow_private_hosts=["127.0.0.1"])
+    with Shop() as shop:
+        yield shop
+
+
+@pytest.fixture
+def ids(team, me, model, settle, mailbox, shop):
+    agent = team.agent(tools=["send_email", "create_chart"])
     task = team.planned(delegate("寄"), agent=agent)
-    model.subtask("寄").reply(email())
+    model.subtask("寄").reply(chart(), email())
+    eventually(lambda: task.cards)
     settle()
+    server = me.post("/mcp-servers", name="n", url=shop.url)
     document = me.post("/documents", title="t", markdown="m")["id"]
     table = me.upload("/tables/import", b"a\n1\n")["id"]
     return {
+        "skill_id": me.post("/skills", markdown=SKILL)["id"],
+        "file_id": task.sidebar["outputs"][0]["item_id"],
+        "server_id": server["id"],
+        "tool_name": server["tools"][0]["name"],
         "table_id": table,
         "record_id": me.all(f"/tables/{table}/records")[0]["id"],
         "change_id": me.all(f"/tables/{table}/changes")[0]["id"],
@@ -130,7 +162,11 @@ def ids(team, me, model, settle, mailbox):
 @pytest.fixture
 def ask(site, team, ids):
     def ask(person, route, body=None, params=None, **other_ids):
-        values = ids | {"model": team.default_model, "fresh": unique("fresh")} | other_ids
+        values = (
+            ids
+            | {"model": team.default_model, "fresh": unique("fresh"), "kind": "search", "issuer_hash": "x"}
+            | other_ids
+        )
         method, path = route.format(**values).split()
         content = (
             body

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from backend.connectors import mail_files
-from backend.loop.loop import OUTCOME_UNKNOWN
+from backend.loop.calls import OUTCOME_UNKNOWN
 from tests.support.files import paragraphs_in, pdf, rows_in
 from tests.support.model import delegate, email
 from tests.support.waiting import eventually

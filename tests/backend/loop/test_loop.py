@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from backend.loop.loop import CUT_OFF_CALL
+from backend.loop.calls import CUT_OFF_CALL
 from tests.support.model import call, delegate
 
 

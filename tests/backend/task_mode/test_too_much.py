@@ -1,7 +1,7 @@
 """More than the model or the disk can take."""
 
 from backend.core.outages import Outage
-from backend.loop import loop
+from backend.loop import progress
 from tests.backend.task_mode.scenes import kinds
 from tests.support.model import call, delegate, write
 
@@ -32,9 +32,9 @@ def test_a_reply_that_finds_no_room_is_kept_in_hand_and_not_asked_for_again(team
             raise refusals.pop()
         await charge(*arguments)
 
-    charge, refusals = loop.charge, [Outage("disk_full")] * 3
-    monkeypatch.setattr(loop, "charge", full_at_first)
-    monkeypatch.setattr(loop, "DISK_PAUSE_SECONDS", 0)
+    charge, refusals = progress.charge, [Outage("disk_full")] * 3
+    monkeypatch.setattr(progress, "charge", full_at_first)
+    monkeypatch.setattr(progress, "DISK_PAUSE_SECONDS", 0)
     task = team.planned(write("answer", "Once."))
     settle()
     assert (task.written, len(model.of("run")), refusals) == ([("answer", "Once.")], 1, [])

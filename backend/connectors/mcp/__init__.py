@@ -1,0 +1,1 @@
+"""Tools of other systems, through the Model Context Protocol."""

@@ -1,0 +1,206 @@
+"""Running a round's calls. Their results are stored in order, though neighbours that only read overlap."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from backend.core import jobs
+from backend.core.background import cancel
+from backend.core.errors import Refusal
+from backend.core.outages import Outage
+from backend.llm.rounds import Call, Json
+from backend.loop.assignment import Answer, NeedsCard
+from backend.loop.progress import Progress
+from backend.loop.tools import USE_TOOL, Action, Approved, Tool, ToolError, unwrapped
+from backend.loop.transcript import Round, StepKind
+
+log = logging.getLogger(__name__)
+
+SIDE_BY_SIDE = 8
+
+CUT_OFF_CALL = "Your reply hit the output limit, so this call was not run. Send less at a time, in several calls."
+REJECTED = "The person rejected this action, so it was not done. Do not try it again; go on without it."
+OUTCOME_UNKNOWN = (
+    "This action was begun, but it is not known whether it took effect. It was not repeated. "
+    "Do not try it again; say that the person should check."
+)
+BROKEN = "The tool failed unexpectedly and did nothing."
+
+
+@dataclass(frozen=True)
+class _Ready:
+    tool: Tool[Any] | Action[Any]
+    given: Any  # what its `run` or `act` takes
+    by_card: bool
+
+
+class Calls:
+    def __init__(self, progress: Progress, latest: Round) -> None:
+        self.progress, self.latest, self.work = progress, latest, progress.work
+        self.tools = {tool.name: tool for tool in self.work.tools}
+
+    async def run(self) -> NeedsCard | None:
+        calls = [unwrapped(each) if USE_TOOL.name in self.tools else each for each in self.latest.open_calls]
+        for overlap, neighbours in itertools.groupby(calls, self._overlaps):
+            while group := list(itertools.islice(neighbours, SIDE_BY_SIDE if overlap else 1)):
+                if card := await self._run_group(group):
+                    return card
+        return None
+
+    @property
+    def end_the_work(self) -> bool:
+        tools = (self.tools.get(call.name) for call in self.latest.reply.calls)
+        return any(isinstance(tool, Tool) and tool.ends for tool in tools) and not self.latest.failed
+
+    def _overlaps(self, call: Call) -> bool:
+        return isinstance(tool := self.tools.get(call.name), Tool) and tool.only_reads
+
+    async def _run_group(self, calls: list[Call]) -> NeedsCard | None:
+        """A call begins once those before it are known to need no card, since its result would be thrown away."""
+        cleared = [asyncio.Event() for _ in calls]
+        ahead = [
+            asyncio.create_task(self._get_ready(call, cleared[place + 1], cleared[place]))
+            for place, call in enumerate(calls[1:])
+        ]
+        try:
+            for call, ready in zip(calls, [self._get_ready(calls[0], cleared[0]), *ahead], strict=True):
+                if card := await self._finish(call, ready):
+                    return card
+        finally:
+            if ahead:
+                await cancel(ahead)
+        return None
+
+    async def _get_ready(
+        self, call: Call, cleared: asyncio.Event, turn: asyncio.Event | None = None
+    ) -> _Ready | NeedsCard:
+        if turn:
+            await turn.wait()
+        try:
+            checked = await self._check(call)
+        except Exception:
+            cleared.set()
+            raise
+        if isinstance(checked, NeedsCard):
+            return checked
+        cleared.set()
+        return await self._prepare(call, checked)
+
+    async def _check(self, call: Call) -> _Ready | NeedsCard:
+        if self.latest.reply.cut_off:
+            raise ToolError(CUT_OFF_CALL)
+        if call.id in self.latest.begun:
+            raise ToolError(OUTCOME_UNKNOWN)
+        if not (tool := self.tools.get(call.name)):
+            listed = ", ".join(name for name, each in self.tools.items() if each.listed)
+            raise ToolError(f"You have no tool named {call.name}. Your tools are: {listed}.")
+        given, answer = tool.read(call), self._approval_of(call)
+        if tool.freeze:
+            if not answer and (card := await self._card_for(call, tool.freeze(self.work.context, given), given)):
+                return replace(card, frozen=card.frozen | ({"label": tool.label} if tool.label else {}))
+            given = Approved(given, answer.frozen if answer else {})
+        return _Ready(tool, given, bool(answer))
+
+    async def _prepare(self, call: Call, checked: _Ready) -> _Ready:
+        if not (isinstance(tool := checked.tool, Tool) and tool.prepare):
+            return checked
+        if checked.by_card or tool.once:
+            async with self.progress.step() as db:
+                self._refuse_if_ended(by_card=checked.by_card)
+                await self.progress.transcript.write(db, StepKind.BEGUN, {"call_id": call.id})
+        async with self._preparing():  # it has begun, so a stop no longer holds it back
+            return _Ready(tool, await tool.prepare(self.work.context, checked.given), by_card=False)
+
+    async def _finish(self, call: Call, getting_ready: Awaitable[_Ready | NeedsCard]) -> NeedsCard | None:
+        try:
+            match await getting_ready:
+                case NeedsCard() as card:
+                    return card
+                case _Ready(Action() as action, approved):
+                    await self._store_result(call, await self._run_action(action, call, approved))
+                case _Ready(Tool() as tool, given, by_card):
+                    async with self.progress.step(lock=self.work.locks_person) as db:
+                        self._refuse_if_ended(by_card=by_card)
+                        result = await tool.run(db, self.work.context, given)
+                        await self.progress.transcript.write(
+                            db, StepKind.RESULT, {"call_id": call.id, "result": result}
+                        )
+        except (jobs.LeaseLost, Outage):
+            raise
+        except Exception as error:
+            await self._store_result(call, {"error": self._explain(call, error)})
+        return None
+
+    def _approval_of(self, call: Call) -> Answer | None:
+        if not (answer := self.work.answer) or answer.call_id != call.id:
+            return None
+        if answer.maybe_done:
+            raise ToolError(OUTCOME_UNKNOWN)
+        if not answer.approved:
+            raise ToolError(f"{REJECTED} Their note: {answer.note}" if answer.note else REJECTED)
+        return answer
+
+    async def _card_for(self, call: Call, freezing: Awaitable[Json | None], arguments: Any) -> NeedsCard | None:
+        async with self._preparing():
+            if (frozen := await freezing) is None:
+                return None
+        await self.progress.is_stopped()
+        self._refuse_if_ended(by_card=True)
+        shown = arguments.model_dump(mode="json", exclude_unset=True)
+        return NeedsCard(call.id, call.name, shown, len(self.progress.transcript.rounds), frozen)
+
+    def _refuse_if_ended(self, *, by_card: bool) -> None:
+        """After a stop or the time limit a round's calls still run, except those that need approval."""
+        if by_card and self.progress.halt():
+            raise ToolError("The work has ended, so this action was not done.")
+
+    async def _run_action(self, action: Action[Any], call: Call, approved: Approved[Any]) -> Json:
+        if not (parts := action.parts(approved.arguments)):
+            return await self._act(action, call, approved, {})
+        outcomes = self.latest.parts.setdefault(call.id, {})
+        for part in [each for each in parts if each not in outcomes]:
+            try:
+                await self._act(action, call, replace(approved, part=part), {"part": part, "outcome": OUTCOME_UNKNOWN})
+                outcome = "done"
+            except ToolError as error:
+                outcome = str(error)
+            await self.progress.store(StepKind.BEGUN, {"call_id": call.id, "part": part, "outcome": outcome})
+        return {"results": dict(outcomes)}
+
+    async def _act(self, action: Action[Any], call: Call, approved: Approved[Any], mark: Json) -> Json:
+        async with self.progress.step() as db:
+            self._refuse_if_ended(by_card=True)
+            prepared = await action.prepare(db, self.work.context, approved)
+            await self.progress.transcript.write(db, StepKind.BEGUN, {"call_id": call.id} | mark)
+        try:
+            async with self.progress.within_grace():
+                return await action.act(self.work.context, approved, prepared)
+        except ToolError:
+            raise
+        except Exception:
+            log.exception("The action %s failed in %s", call.name, self.progress.transcript.id)
+            raise ToolError(OUTCOME_UNKNOWN) from None
+
+    def _explain(self, call: Call, error: Exception) -> str:
+        if isinstance(error, ToolError):
+            return str(error)
+        if isinstance(error, Refusal):
+            return error.message(self.work.language)
+        log.error("The tool %s failed in %s", call.name, self.progress.transcript.id, exc_info=error)
+        return BROKEN
+
+    async def _store_result(self, call: Call, result: Json) -> None:
+        await self.progress.store(StepKind.RESULT, {"call_id": call.id, "result": result})
+
+    @asynccontextmanager
+    async def _preparing(self) -> AsyncIterator[None]:
+        """A tool's file that does not fit on the disk is that tool's failure: it may never fit."""
+        try:
+            async with self.progress.within_grace():
+                yield
+        except Outage as outage:
+            raise outage.refusal if outage.is_disk_full else outage from None

@@ -1,0 +1,1 @@
+"""Pictures that tools make, which can be shared and shown in pages."""

@@ -1,0 +1,1 @@
+"""Written procedures that an agent loads when it needs them, in the Agent Skills format."""

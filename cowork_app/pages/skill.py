@@ -1,0 +1,37 @@
+from typing import Any
+
+import reflex as rx
+
+from backend.skills.skills import SkillView
+from cowork_app.components import widgets
+from cowork_app.components.basics import described, el, labelled, listing, section, submit
+from cowork_app.components.items import item_page
+from cowork_app.components.texts import t
+from cowork_app.pages import Page
+from cowork_app.state.frame import FrameState
+from cowork_app.state.sharing import SharingState
+from cowork_app.state.skill import SkillState as State
+
+
+def skill_page() -> rx.Component:
+    skill: Any = State.skill.to(SkillView)
+    editable = State.opened.editable
+    text = el.textarea(name="markdown", rows=20, default_value=skill.markdown, read_only=~editable, class_name="code")
+    form = widgets.form(
+        labelled("SKILL.md", text, t("skills.use_hint", name=skill.name)),
+        rx.cond(editable, el.div(submit(t("common.save")), class_name="actions")),
+        extra={"id": skill.id, "version": skill.version},
+        keep=skill.id,
+        on_request=State.save,
+        key=f"{skill.id} {skill.version}",
+    )
+    files = section(
+        t("skills.files"),
+        listing(skill.files, lambda name: el.li(rx.icon("file-text"), described(name))),
+        explanation=t("skills.files_explanation"),
+    )
+    content = el.div(el.div(form, rx.cond(skill.files, files), class_name="column sections"), class_name="page")
+    return item_page(State.opened, "skill", rx.cond(State.skill, content))
+
+
+PAGE = Page("/skills/[slug]", skill_page, [FrameState.load, State.load, SharingState.load])

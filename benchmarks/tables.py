@@ -129,9 +129,9 @@ def tables(folder):
                 yield Figure(f"importing {count:,} records: {way}", samples, "`csv` and one bulk insert", bare, 4)
             ways.me.share(table := ways.table, {f"agent:{ways.agent}": "view"})
             *ours, bare = interleaved(
-                partial(timed, partial(ways.me.post, f"/tables/{table}/query", **TOTAL)),
+                rested(timed, partial(ways.me.post, f"/tables/{table}/query", **TOTAL)),
                 partial(ways.by_tool, "query_table", id=table, **TOTAL),
-                partial(timed, plain.total),
+                rested(timed, plain.total),
                 times=9,
             )
             for way, samples in zip(("API", "tool, with its round"), ours, strict=True):

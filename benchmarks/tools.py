@@ -52,6 +52,7 @@ def tools(folder):
             )
             added += [with_it - without for with_it, without in zip(theirs, plain, strict=True)]
             own += direct
+            work.end()
         yield Figure("what an MCP call adds to a round", added, "the SDK's own call", own, 2)
 
         for what, make in {
@@ -64,3 +65,4 @@ def tools(folder):
                 lambda make=make: round_with(make()), lambda: round_with(call("current_time")), times=7, warm_up=1
             )
             yield Figure(f"a round with {what}", slow, "one with `current_time`", plain)
+            work.end()

@@ -30,3 +30,7 @@ class Working:
     def answer(self, card, decision="approve", **more):
         self.task.answer(card, decision, **more)
         return self.results()
+
+    def end(self):
+        self.task.stop()
+        self.round.say("Done.")

@@ -14,6 +14,8 @@ from backend.agents.tables import Agent
 from backend.conversations.messages import add_message
 from backend.conversations.tables import Conversation, MessageKind, Mode, Role
 from backend.core.database import transaction
+from backend.schedules.firing import set_timer
+from backend.schedules.tables import Schedule
 from backend.task_mode.tables import Closing, Task
 from tests.support.client import Team
 from tests.support.model import ScriptedModel, write
@@ -34,6 +36,9 @@ async def store_conversations(person_id, agent_id):
             db.add(Task(id=each.id, person_id=person_id, closing=Closing.WROTE))
             add_message(db, each, MessageKind.TEXT, "Write the report.", role=Role.USER)
             add_message(db, each, MessageKind.ANSWER, "Here it is.")
+            rule = {"text": "Write the report.", "cron": "0 0 29 2 *", "time_zone": "UTC"}
+            db.add(schedule := Schedule(person_id=person_id, agent_id=agent.id, **rule))
+            await set_timer(db, schedule)
 
 
 def idle(folder):
@@ -49,7 +54,7 @@ def idle(folder):
         server.cpu_percent()
         time.sleep(SECONDS)
         print(
-            f"Idle for {SECONDS} s with {CONVERSATIONS:,} stored conversations: "
+            f"Idle for {SECONDS} s with {CONVERSATIONS:,} conversations and as many schedules: "
             f"{server.cpu_percent():.1f}% of a core (target: under 2%)"
         )
 

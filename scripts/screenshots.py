@@ -258,6 +258,20 @@ class Tour:
         expect(page.get_by_role("link", name="下載 PNG")).to_be_visible()
         self.shoot("chart")
 
+    def schedules(self) -> None:
+        page = self.page
+        page.goto("/schedules")
+        button(page, "新增排程").click()
+        page.get_by_label("要它做什麼").fill("加總上週的訂單，草擬給主管的摘要。")
+        expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_count(3)
+        self.shoot("new-schedule")
+        button(page, "建立").click()
+        button(page, "現在執行").click()
+        expect(page.get_by_role("log")).to_be_attached()
+        page.goto("/schedules")
+        page.get_by_text("最近的紀錄").click()
+        self.shoot("schedules")
+
     def settings(self) -> None:
         page = self.page
         for route in (
@@ -301,6 +315,7 @@ def main() -> None:
             tour.documents()
             tour.chat()
             tour.outside()
+            tour.schedules()
             tour.settings()
         finally:
             tour.shoot("last")

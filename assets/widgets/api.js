@@ -1,4 +1,4 @@
-// The few things that go by HTTP and not by the socket: those that set the cookie, uploads, and saving a page.
+// The few things that go by HTTP and not by the socket: those that set the cookie, uploads, saving a page, and previews.
 import { language, t } from "./texts.js";
 
 /** Resolves to the answer's JSON, or rejects with an error whose message can be shown. */

@@ -21,6 +21,7 @@ class JobKind(StrEnum):
     SUBTASK = "subtask"
     LOOK = "look"
     REPLY = "reply"
+    FIRE = "fire"
     TITLE = "title"
     PUSH = "push"
     RESET_MAIL = "reset_mail"

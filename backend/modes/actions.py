@@ -1,6 +1,6 @@
 """What a person does to a conversation. Each function checks access, and hands on to the conversation's mode."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlmodel import col, select
 
 from backend.accounts.people import lock_person
@@ -34,6 +34,7 @@ class NewConversation(Draft):
     mode: Mode
     model: Text | None = None
     thinking: Thinking | None = None
+    continues: Text | None = Field(None, description="One's own earlier task, whose background a new task starts with.")
 
 
 class ConversationChange(BaseModel):
@@ -51,6 +52,8 @@ async def start_conversation(db: Transaction, person: Person, fields: NewConvers
     agent = await access_agent(db, person, fields.agent_id)
     if not agent.allow_chat:
         raise Forbidden("agent_closed_to_chat")
+    if fields.continues:
+        await lock_own_conversation(db, person, fields.continues)
     conversation = Conversation(
         person_id=person.id,
         agent_id=agent.id,
@@ -60,6 +63,8 @@ async def start_conversation(db: Transaction, person: Person, fields: NewConvers
         thinking=fields.thinking or Thinking.FAST,
     )
     db.add(conversation)
+    if fields.continues and fields.mode is Mode.TASK:
+        await task_mode.carry_over(db, fields.continues, conversation)
     message = await _deliver(db, conversation, fields, key)
     if not conversation.title:
         conversation.title = one_line((await attachments_of(db, [message]))[message.attachment_ids[0]].name, MAX_LENGTH)

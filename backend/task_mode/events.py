@@ -1,6 +1,6 @@
 """What the person and the timer do to a task conversation, each in one transaction under the person's lock."""
 
-from sqlmodel import col, update
+from sqlmodel import col, select, update
 
 from backend.conversations.access import announce, lock_conversation
 from backend.conversations.cards import end_card
@@ -11,7 +11,7 @@ from backend.core.events import Part
 from backend.core.settings import settings
 from backend.task_mode import rules
 from backend.task_mode.scheduler import Scheduler
-from backend.task_mode.tables import Status, Task
+from backend.task_mode.tables import Background, Status, Task
 
 
 async def hear_message(db: Transaction, conversation: Conversation, message: Message) -> None:
@@ -22,6 +22,11 @@ async def hear_message(db: Transaction, conversation: Conversation, message: Mes
         (await db.get_one(Card, subtask.card_id)).written_since = True
     rules.hear_message(scheduler.board.task, message.number, clock.after(settings().task_quiet_seconds))
     await scheduler.settle()
+
+
+async def carry_over(db: Transaction, earlier_id: str, conversation: Conversation) -> None:
+    entries = await db.exec(select(Background).where(Background.conversation_id == earlier_id))
+    db.add_all([Background(**each.model_dump() | {"conversation_id": conversation.id}) for each in entries])
 
 
 async def start_now(db: Transaction, conversation: Conversation) -> None:

@@ -9,6 +9,7 @@ from backend.conversations.titles import write_title
 from backend.core.jobs import JobKind, Lease
 from backend.modes.purge import purge
 from backend.push.outbox import deliver
+from backend.schedules.firing import fire
 from backend.tables import storage
 from backend.task_mode.coordinator import coordinate
 from backend.task_mode.events import look
@@ -19,6 +20,7 @@ HANDLERS: dict[JobKind, Callable[[Lease], Awaitable[None]]] = {
     JobKind.SUBTASK: do_subtask,
     JobKind.LOOK: look,
     JobKind.REPLY: reply,
+    JobKind.FIRE: fire,
     JobKind.TITLE: write_title,
     JobKind.PUSH: deliver,
     JobKind.RESET_MAIL: mail_reset_link,

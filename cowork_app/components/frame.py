@@ -10,6 +10,14 @@ from cowork_app.components.person_menu import person_menu
 from cowork_app.components.texts import t
 from cowork_app.state.frame import Entry, FrameState
 
+_PLACES = {
+    "schedules": "calendar-clock",
+    "agents": "bot",
+    "documents": "file-text",
+    "tables": "table",
+    "skills": "book-open",
+}
+
 
 def nav_link(*content: Any, href: Any, current: Any = None, class_name: str = "nav-link") -> rx.Component:
     here = href == widgets.PATH if current is None else current
@@ -47,12 +55,7 @@ def navigation() -> rx.Component:
         nav_link(rx.icon("house"), t("frame.home"), href="/"),
         *(
             nav_link(rx.icon(icon), t(f"{name}.title"), href=f"/{name}", current=widgets.PATH.startswith(f"/{name}"))
-            for name, icon in {
-                "agents": "bot",
-                "documents": "file-text",
-                "tables": "table",
-                "skills": "book-open",
-            }.items()
+            for name, icon in _PLACES.items()
         ),
         _conversations(),
         person_menu(),

@@ -6,9 +6,10 @@ import reflex as rx
 
 from backend.task_mode.sidebar import SubtaskView
 from cowork_app.components import widgets
-from cowork_app.components.basics import button, el, kind_icon, spinner, status
+from cowork_app.components.basics import button, el, form_dialog, kind_icon, labelled, spinner, status
 from cowork_app.components.texts import t, t_of
 from cowork_app.state.conversation import ConversationState
+from cowork_app.state.new_conversation import NewConversationState
 from cowork_app.state.sidebar import OutputState, SidebarState
 
 
@@ -75,6 +76,23 @@ def _stop_button(shown: Any) -> rx.Component:
     )
 
 
+def _continuing() -> rx.Component:
+    heading = ConversationState.heading
+    dialog = form_dialog(
+        t("sidebar.carry_on"),
+        NewConversationState.carry_on,
+        labelled(
+            t("sidebar.next_request"), el.textarea(name="text", rows=4, required=True), t("sidebar.carry_on_hint")
+        ),
+        icon="corner-down-right",
+        look="small",
+        confirm=t("composer.send"),
+        extra={"continues": heading.id, "agent_id": ConversationState.agent.id, "mode": "task"},
+        keep=f"after-{heading.id}",
+    )
+    return rx.cond(heading.own & (SidebarState.background.length() > 0), el.div(dialog, class_name="carry-on"))
+
+
 def _open_output() -> rx.Component:
     output = OutputState.output
     return widgets.dialog(
@@ -97,6 +115,7 @@ def sidebar(shown: Any) -> rx.Component:
         _part("progress", SidebarState.subtask_count, rx.foreach(SidebarState.progress, _progress)),
         _part("outputs", SidebarState.outputs.length(), el.ul(rx.foreach(SidebarState.outputs, _output))),
         _part("background", SidebarState.background.length(), el.ul(rx.foreach(SidebarState.background, _background))),
+        _continuing(),
     )
     return rx.fragment(
         widgets.sidebar(rx.cond(shown, parts, spinner()), top=_stop_button(shown)),

@@ -55,6 +55,9 @@ upload_form = _widget("upload", "UploadForm", "path", "opens", "megabytes", on_d
 long_markdown = _widget("long-markdown", "LongMarkdown", "text")
 editor = _widget("editor", "Editor", "page")
 unsaved_offer = _widget("editor", "UnsavedOffer", "page_id")
+schedule_fields = _widget("schedule", "ScheduleFields", "cron", "time_zone")
+schedule_rule = _widget("schedule", "ScheduleRule", "cron")
+upcoming = _widget("schedule", "Upcoming", "times", "time_zone")
 grid = _widget(
     "grid", "Grid", "columns", "rows", "sorted_by", "descending", "editable", on_sort=_text, on_request=_request
 )

@@ -41,8 +41,16 @@ def home() -> rx.Component:
         el.div(start),
     )
     welcome = empty_state("list-checks", t("home.welcome"), t("home.welcome_explanation"), start)
+    failed = el.a(
+        rx.icon("calendar-clock"),
+        t("schedules.some_failed", count=HomeState.failed_schedules),
+        href="/schedules",
+        class_name="problem warning",
+    )
     return plain_page(
-        t("frame.home"), rx.cond(HomeState.loaded, rx.cond(FrameState.entries, groups, welcome), spinner())
+        t("frame.home"),
+        rx.cond(HomeState.failed_schedules > 0, failed),
+        rx.cond(HomeState.loaded, rx.cond(FrameState.entries, groups, welcome), spinner()),
     )
 
 

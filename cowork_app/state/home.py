@@ -4,6 +4,7 @@ import reflex as rx
 
 from backend.core.database import reading
 from backend.modes.status import waiting_conversations
+from backend.schedules.schedules import count_failed
 from cowork_app.state.frame import Entry, entry_of, tab_of
 from cowork_app.state.session import action, show
 from cowork_app.state.tabs import Tab
@@ -11,6 +12,7 @@ from cowork_app.state.tabs import Tab
 
 class HomeState(rx.State):
     waiting: rx.Field[list[Entry]] = rx.field(default_factory=list)
+    failed_schedules: rx.Field[int] = rx.field(0)
     loaded: rx.Field[bool] = rx.field(False)
 
     @action
@@ -23,4 +25,5 @@ class HomeState(rx.State):
 async def show_waiting(state: rx.State, tab: Tab) -> None:
     async with reading() as db:
         waiting = [entry_of(each) for each in await waiting_conversations(db, tab.person_id)]
-    show(await state.get_state(HomeState), waiting=waiting, loaded=True)
+        failed = await count_failed(db, tab.person_id)
+    show(await state.get_state(HomeState), waiting=waiting, failed_schedules=failed, loaded=True)

@@ -62,3 +62,8 @@ class NewConversationState(rx.State):
     async def send(self, fields: Starting) -> str:
         async with transaction() as db:
             return f"/chat/{await start_conversation(db, asker(), fields, fields.key)}"
+
+    @request
+    async def carry_on(self, fields: NewConversation) -> str:
+        async with transaction() as db:
+            return f"/chat/{await start_conversation(db, asker(), fields)}"

@@ -16,6 +16,7 @@ WRONG = {"email": "{fresh}@example.com", "password": "wrong"}
 AGENT = {"name": "n", "default_model": "{model}", "project_id": "{project_id}"}
 MODEL = {"name": "{fresh}", "litellm_model": "openai/m", **PRICES}
 SKILL = "---\nname: n\ndescription: d\n---"
+RARELY = "0 0 29 2 *"
 PUSH = {"endpoint": "https://push.test/x", "keys": {"p256dh": "AAAA", "auth": "AAAA"}}
 
 # The status when signed out, the status for a stranger, and the body. Every id is of something that is mine.
@@ -102,6 +103,11 @@ ROUTES = {
     "PATCH /mcp-tools/{tool_name}": (401, 404, {"needs_approval": False}),
     "PUT /services/{kind}": (401, 403, {"provider": ""}),
     "GET /api-usage": (401, 200, None),
+    "POST /schedules": (401, 404, {"agent_id": "{agent_id}", "text": "t", "cron": RARELY}),
+    "GET /schedules": (401, 200, None),
+    "PATCH /schedules/{schedule_id}": (401, 404, {"paused": True}),
+    "POST /schedules/{schedule_id}/run": (401, 404, None),
+    "GET /schedule-times": (401, 422, None),
     "GET /push-key": (401, 200, None),
     "POST /push-subscriptions": (401, 422, PUSH),
     "GET /usage": (401, 200, None),
@@ -116,6 +122,7 @@ ROUTES = {
     "DELETE /documents/{document_id}": (401, 404, None),
     "DELETE /skills/{skill_id}": (401, 404, None),
     "DELETE /mcp-servers/{server_id}": (401, 404, None),
+    "DELETE /schedules/{schedule_id}": (401, 404, None),
     "DELETE /session": (401, 204, None),
 }
 ODD_VALUES = ["nul\x00 and \ud83d, long enough", None, -(10**30), float("nan"), ["\x00"], {"\x00": "\x00"}]
@@ -143,6 +150,7 @@ def ids(team, me, model, settle, mailbox, shop):
         "file_id": task.sidebar["outputs"][0]["item_id"],
         "server_id": server["id"],
         "tool_name": server["tools"][0]["name"],
+        "schedule_id": me.post("/schedules", agent_id=agent, text="t", cron=RARELY)["id"],
         "table_id": table,
         "record_id": me.all(f"/tables/{table}/records")[0]["id"],
         "change_id": me.all(f"/tables/{table}/changes")[0]["id"],

@@ -1,0 +1,1 @@
+"""Requests that start a task by the clock."""

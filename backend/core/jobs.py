@@ -22,6 +22,7 @@ class JobKind(StrEnum):
     LOOK = "look"
     REPLY = "reply"
     FIRE = "fire"
+    WATCH_FIRING = "watch_firing"
     TITLE = "title"
     PUSH = "push"
     RESET_MAIL = "reset_mail"

@@ -7,7 +7,7 @@ from sqlmodel import col, delete, select
 from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
 from backend.conversations.tables import Conversation, Mode
-from backend.core import jobs
+from backend.core import clock, jobs
 from backend.core.database import Transaction, transaction
 from backend.core.errors import Conflict, Refusal
 from backend.core.strings import one_line
@@ -19,15 +19,17 @@ from backend.schedules.tables import Firing, Schedule
 from backend.schedules.times import upcoming
 
 FAILURES = 3
-KEPT_SKIPS = 20
+KEPT_SKIPS = 3
+WATCH_SECONDS = 60
+_FRUITLESS = (Outcome.FAILED, Outcome.WAITING)  # unanswered questions must not pile up either
 
 
 async def set_timer(db: Transaction, schedule: Schedule) -> None:
     """Counted from now, so after any downtime one firing catches up."""
-    [due_at] = upcoming(schedule.cron, schedule.time_zone, 1)
     if schedule.paused:
         await jobs.cancel(db, jobs.JobKind.FIRE, schedule.id)
     else:
+        [due_at] = upcoming(schedule.cron, schedule.time_zone, 1)
         await jobs.schedule(db, jobs.JobKind.FIRE, schedule.id, due_at.astimezone(UTC))
 
 
@@ -46,6 +48,7 @@ async def start_task(db: Transaction, person: Person, schedule: Schedule) -> str
     conversation_id = await actions.start_conversation(db, person, new)
     await actions.start_now(db, person, conversation_id)
     _record(db, schedule, conversation_id=conversation_id)
+    await jobs.schedule(db, jobs.JobKind.WATCH_FIRING, schedule.id, clock.after(WATCH_SECONDS))
     return conversation_id
 
 
@@ -56,19 +59,35 @@ def _record(
     db.add(Firing(schedule_id=schedule.id, number=schedule.firings, conversation_id=conversation_id, refusal=refusal))
 
 
+async def _take(db: Transaction, lease: jobs.Lease) -> Schedule | None:
+    if schedule := await db.get(Schedule, lease.subject_id):
+        await lock_person(db, schedule.person_id)
+    await jobs.finish(db, lease)
+    return await db.get(Schedule, lease.subject_id, populate_existing=True)
+
+
 async def fire(lease: jobs.Lease) -> None:
     async with transaction() as db:
-        if schedule := await db.get(Schedule, lease.subject_id):
-            await lock_person(db, schedule.person_id)
-        await jobs.finish(db, lease)
-        if schedule:
-            await db.refresh(schedule)
+        if schedule := await _take(db, lease):
             await _fire(db, await db.get_one(Person, schedule.person_id), schedule, exhausted=lease.exhausted)
+            await set_timer(db, schedule)
+
+
+async def watch(lease: jobs.Lease) -> None:
+    """Until the latest firing's task has ended, so that a third failure does not wait for the next firing."""
+    async with transaction() as db:
+        if not (schedule := await _take(db, lease)) or schedule.paused:
+            return
+        if await is_unfinished(db, schedule):
+            await jobs.schedule(db, lease.kind, schedule.id, clock.after(WATCH_SECONDS))
+        elif await _pause_if_failing(db, await db.get_one(Person, schedule.person_id), schedule):
             await set_timer(db, schedule)
 
 
 async def _fire(db: Transaction, person: Person, schedule: Schedule, *, exhausted: bool) -> None:
     if await is_unfinished(db, schedule):
+        if (await latest_firings(db, schedule.id, 1))[0].outcome is not Outcome.SKIPPED:
+            await _tell(db, person, schedule, "schedules.skipped")
         _record(db, schedule)
         skipped = col(Firing.conversation_id).is_(None), col(Firing.refusal).is_(None)
         old = col(Firing.schedule_id) == schedule.id, col(Firing.number) <= schedule.firings - KEPT_SKIPS
@@ -86,7 +105,7 @@ async def _fire(db: Transaction, person: Person, schedule: Schedule, *, exhauste
 
 async def _pause_if_failing(db: Transaction, person: Person, schedule: Schedule) -> bool:
     latest = await latest_firings(db, schedule.id, FAILURES, skipped=False)
-    if sum(each.outcome is Outcome.FAILED and each.number > schedule.resumed_after for each in latest) == FAILURES:
+    if sum(each.outcome in _FRUITLESS and each.number > schedule.resumed_after for each in latest) == FAILURES:
         schedule.paused = schedule.failed = True
         await _tell(db, person, schedule, "schedules.paused_itself", count=FAILURES)
     return schedule.paused

@@ -8,8 +8,10 @@ from sqlmodel import col, select
 
 from backend.conversations.tables import MessageKind
 from backend.core.database import Database
-from backend.modes.status import ConversationView, status_of
+from backend.modes.status import Activity, ConversationView, status_of
 from backend.schedules.tables import Firing
+
+_AT_WORK = (Activity.WORKING, Activity.QUIET, Activity.NO_PLACE, Activity.NEEDS_APPROVAL)
 
 
 class Outcome(StrEnum):
@@ -47,7 +49,7 @@ async def latest_firings(db: Database, schedule_id: str, limit: int, *, skipped:
 def _outcome(firing: Firing, status: ConversationView | None) -> Outcome:
     if not status:
         return Outcome.FAILED if firing.refusal else Outcome.DELETED if firing.conversation_id else Outcome.SKIPPED
-    if status.can_stop and not status.paused:
+    if status.activity in _AT_WORK or (status.can_stop and not status.paused):
         return Outcome.RUNNING
     if status.paused or status.attention in (MessageKind.ERROR, MessageKind.BLOCKED):
         return Outcome.FAILED

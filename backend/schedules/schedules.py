@@ -81,6 +81,9 @@ async def create_schedule(db: Transaction, person: Person, fields: NewSchedule) 
     zone = fields.time_zone or settings().time_zone.key
     schedule = Schedule(person_id=person.id, time_zone=zone, **fields.model_dump(exclude={"time_zone"}))
     await _check(db, person, schedule)
+    same = select(Schedule.id).filter_by(**schedule.model_dump(include={"person_id", *NewSchedule.model_fields}))
+    if (await db.exec(same)).first():  # as when a form is sent again after its answer was lost
+        raise Conflict("schedule_exists")
     db.add(schedule)
     await set_timer(db, schedule)
     return schedule
@@ -123,5 +126,6 @@ async def _lock_own(db: Transaction, person: Person, schedule_id: str) -> Schedu
 
 async def _check(db: Database, person: Person, schedule: Schedule) -> None:
     check_draft(Draft(text=schedule.text))
+    upcoming(schedule.cron, schedule.time_zone)
     if not (await access_agent(db, person, schedule.agent_id)).allow_chat:
         raise Forbidden("agent_closed_to_chat")

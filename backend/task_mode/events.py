@@ -26,7 +26,9 @@ async def hear_message(db: Transaction, conversation: Conversation, message: Mes
 
 async def carry_over(db: Transaction, earlier_id: str, conversation: Conversation) -> None:
     entries = await db.exec(select(Background).where(Background.conversation_id == earlier_id))
-    db.add_all([Background(**each.model_dump() | {"conversation_id": conversation.id}) for each in entries])
+    db.add_all(
+        [Background.model_validate(each.model_dump(), update={"conversation_id": conversation.id}) for each in entries]
+    )
 
 
 async def start_now(db: Transaction, conversation: Conversation) -> None:

@@ -9,7 +9,7 @@ from backend.conversations.titles import write_title
 from backend.core.jobs import JobKind, Lease
 from backend.modes.purge import purge
 from backend.push.outbox import deliver
-from backend.schedules.firing import fire
+from backend.schedules.firing import fire, watch
 from backend.tables import storage
 from backend.task_mode.coordinator import coordinate
 from backend.task_mode.events import look
@@ -21,6 +21,7 @@ HANDLERS: dict[JobKind, Callable[[Lease], Awaitable[None]]] = {
     JobKind.LOOK: look,
     JobKind.REPLY: reply,
     JobKind.FIRE: fire,
+    JobKind.WATCH_FIRING: watch,
     JobKind.TITLE: write_title,
     JobKind.PUSH: deliver,
     JobKind.RESET_MAIL: mail_reset_link,

@@ -26,7 +26,8 @@ from cowork_app.state.schedules import SchedulesState as State
 
 
 def _fields(schedule: Any = None) -> list[rx.Component]:
-    agents, chosen, when, text = [rx.foreach(State.agents, lambda each: option(each.name, each.id))], {}, {}, ""
+    agents: list[Any] = [rx.foreach(State.agents, lambda each: option(each.name, each.id))]
+    chosen, when, text = {}, {}, ""
     if schedule is not None:  # its agent may no longer be offered, and saving must not move it to another
         listed = State.agents.filter(lambda each: each.id == schedule.agent_id).length() > 0
         agents.append(rx.cond(~listed, option(schedule.agent, schedule.agent_id)))

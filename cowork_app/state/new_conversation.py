@@ -6,7 +6,9 @@ import reflex as rx
 
 from backend.agents.picker import AgentChoice, agent_choice, pickable_agents
 from backend.agents.starter import offer_all_models
+from backend.core import clock
 from backend.core.database import reading, transaction
+from backend.core.secrets import fingerprint
 from backend.core.strings import Name, Text, Words, clean
 from backend.llm.models import model_names
 from backend.modes.actions import NewConversation, start_conversation
@@ -65,5 +67,7 @@ class NewConversationState(rx.State):
 
     @request
     async def carry_on(self, fields: NewConversation) -> str:
+        """The same words again within the hour are a form whose answer was lost."""
+        key = fingerprint(f"{fields.continues} {clock.now():%F %H} {fields.text}")
         async with transaction() as db:
-            return f"/chat/{await start_conversation(db, asker(), fields)}"
+            return f"/chat/{await start_conversation(db, asker(), fields, key)}"

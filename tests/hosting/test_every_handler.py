@@ -176,10 +176,11 @@ def its(site, team, me, model):
             r"lnk_\w+", admins.send(f"{PeopleState.get_full_name()}.invite", key="k", fields={"note": "SECRET"})
         )[0]
     table = me.upload("/tables/import", b"a\nSECRET\n", "SECRET.csv")["id"]
-    return {
+    server = site.admin.post("/mcp-servers", name="SECRET", command=ODD)
+    yield {
         "skill": me.post("/skills", markdown=SKILL)["id"],
         "file": task.sidebar["outputs"][1]["item_id"],
-        "server": site.admin.post("/mcp-servers", name="SECRET", command=ODD),
+        "server": server,
         "schedule": me.post("/schedules", agent_id=agent, text="SECRET", cron="0 0 29 2 *")["id"],
         "table": table,
         "record": me.all(f"/tables/{table}/records")[0]["id"],
@@ -199,6 +200,7 @@ def its(site, team, me, model):
         "api_base": model.api_base,
         "mail_port": site.mailbox.port,
     }
+    site.admin.delete(f"/mcp-servers/{server['id']}")
 
 
 def everything_of(me, its):

@@ -24,7 +24,12 @@ def test_it_listens_on_one_loopback_port_in_one_process(site):
     assert [tuple(each.laddr) for each in process.net_connections() if each.status == "LISTEN"] == [
         ("127.0.0.1", site.port)
     ]
-    assert [each for each in process.children() if "backend.formats.job" not in each.cmdline()] == []  # it reads files
+    # Apart from the one that reads files. An earlier test's MCP program may still be ending.
+    eventually(lambda: all("backend.formats.job" in each.info["cmdline"] for each in _children(process)))
+
+
+def _children(process):
+    return [each for each in psutil.process_iter(["ppid", "cmdline"], []) if each.info["ppid"] == process.pid]
 
 
 def test_no_other_origin_may_read_an_answer_or_open_the_socket(site):

@@ -9,7 +9,7 @@ from backend.agents.starter import offer_on_starter_agent
 from backend.agents.tables import InstructionsVersion
 from backend.core.site import lock_site
 from backend.llm.models import model_named, model_names
-from backend.toolbox.catalogue import TOOLBOX
+from backend.toolbox.catalogue import EVERYDAY
 from tests.support.client import SITE_KEY
 
 
@@ -106,7 +106,7 @@ def test_the_first_model_makes_a_starter_agent_for_everyone_and_later_ones_join_
         row = await lock_site(db)
         row.starter_agent_id = row.starter_project_id = None
         for name in names:
-            await offer_on_starter_agent(db, admin, await model_named(db, name), TOOLBOX)
+            await offer_on_starter_agent(db, admin, await model_named(db, name), EVERYDAY)
         agent = view_agent(await access_agent(db, person, row.starter_agent_id), await model_names(db))
         assert (agent.allowed_models, await is_member(db, person.id, agent.project_id)) == (names, True)
         assert ("send_email" in agent.tools, "usage_report" in agent.tools) == (True, False)

@@ -47,7 +47,7 @@ def test_a_rule_fires_once_a_day_when_the_clocks_change(monkeypatch, now, cron, 
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"cron": "0 9 30 2 *"}, {"cron": "* * * * * *"}, {"cron": "九點"}, {"time_zone": "../Mars"}, {"text": " "}],
+    [{"cron": "0 9 30 2 *"}, {"cron": "* * * * * *"}, {"cron": "九點"}, {"time_zone": "localtime"}, {"text": " "}],
 )
 def test_a_bad_schedule_is_refused_and_the_saved_one_stays(me, hourly, wrong):
     before = me.all("/schedules")
@@ -95,6 +95,16 @@ def test_three_failures_in_a_row_pause_it_until_it_is_resumed(site, me, model, h
     me.patch(hourly["path"], paused=False)
     site.pass_time(HOUR)
     assert outcomes()[3:] == ["running"]
+
+
+def test_unanswered_questions_pause_it_before_the_next_firing(site, me, model, hourly, outcomes):
+    assert me.request("POST", "/schedules", json=hourly).status_code == 409
+    for count in (1, 2, 3):
+        site.pass_time(HOUR)
+        model.run().end(write("need_user", "哪一張表？"))
+        assert outcomes() == ["waiting"] * count
+    site.pass_time(61)
+    eventually(lambda: me.all("/schedules")[0]["failed"])
 
 
 def test_a_task_continues_only_ones_own(team, model):

@@ -111,7 +111,7 @@ def push(folder):
             ours.evaluate(WATCH, text)
             rest()
             run.end(goal("a", text))
-            return ours.evaluate("window.seen") - float(site.log.read_text().rpartition("commit")[2])
+            return ours.evaluate("window.seen") - float(site.log.read_text().rpartition("commit")[2].split()[0])
 
         def through_bare_reflex():
             bare.evaluate(WATCH, text := f"change {next(numbers)}.")

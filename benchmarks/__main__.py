@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import engine, growth, pages, tables, tools
+from benchmarks import engine, growth, pages, tables, tools, workflows
 
 MEASUREMENTS = {
     "push": pages.push,
@@ -13,6 +13,7 @@ MEASUREMENTS = {
     "waking": engine.waking,
     "growth": growth.growth,
     "tables": tables.tables,
+    "workflows": workflows.workflows,
     "tools": tools.tools,
 }
 

@@ -38,7 +38,18 @@ app = rx.App(
     reset_style=False,
     stylesheets=[
         f"/styles/{name}.css"
-        for name in ("base", "controls", "frame", "conversation", "composer", "sidebar", "pages", "items", "usage")
+        for name in (
+            "base",
+            "controls",
+            "frame",
+            "conversation",
+            "composer",
+            "sidebar",
+            "pages",
+            "items",
+            "usage",
+            "workflows",
+        )
     ],
     head_components=[
         rx.el.meta(

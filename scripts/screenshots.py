@@ -54,6 +54,31 @@ ORDERS = [
     ["合計", "", "", "NT$2,761,920"],
 ]
 
+WORKFLOW = """name: 整理客戶意見
+inputs:
+  - name: 意見
+    type: list
+steps:
+  - id: 每一則
+    for_each: "{{ inputs.意見 }}"
+    steps:
+      - id: 判讀
+        prompt: "這則意見嚴重嗎？{{ item }}"
+        fields: [{name: 嚴重, type: boolean}]
+      - id: 分流
+        if: "{{ steps.判讀.嚴重 }}"
+        then:
+          - id: 通知
+            tool: send_email
+            with: {to: service@example.com, subject: 客訴, body: "{{ item }}"}
+  - id: 摘要
+    prompt: "寫一段摘要：{{ inputs.意見 }}"
+  - id: 存檔
+    needs: [每一則]
+    tool: create_document
+    with: {title: 本週意見, markdown: "{{ steps.摘要 }}"}
+"""
+
 
 class Tour:
     def __init__(self, browser: Browser, site: Served, model: ScriptedModel) -> None:
@@ -272,6 +297,37 @@ class Tour:
         page.get_by_text("最近的紀錄").click()
         self.shoot("schedules")
 
+    def workflows(self) -> None:
+        page, dialog = self.page, self.page.get_by_role("dialog")
+        page.goto("/workflows")
+        button(page, "匯入").click()
+        page.get_by_label("檔案").set_input_files(payload("回信.yaml", WORKFLOW.encode()))
+        button(dialog, "匯入").click()
+        expect(button(page, "新增步驟").first).to_be_visible()
+        self.shoot("workflow")
+        for name, node in {"workflow-start": "開始", "workflow-model": "判讀", "workflow-tool": "通知"}.items():
+            page.get_by_role("button", name=node).first.click()
+            expect(button(dialog, "儲存")).to_be_visible()
+            self.shoot(name)
+            page.keyboard.press("Escape")
+        page.get_by_role("link", name="YAML", exact=True).click()
+        button(page, "執行").click()
+        page.get_by_label("意見").fill("出貨太慢了\n包裝很用心")
+        self.shoot("workflow-inputs")
+        button(page, "開始執行").click()
+        self.model.take("step", "出貨太慢", "嚴重").reply(call("give_result", 嚴重=True))
+        self.model.take("step", "包裝很用心", "嚴重").reply(call("give_result", 嚴重=False))
+        self.model.take("step", "摘要").say("一則抱怨，一則稱讚。")
+        expect(button(page, "同意")).to_be_visible()
+        self.shoot("workflow-run")
+        page.get_by_role("button", name="判讀").first.click()
+        expect(dialog).to_be_visible()
+        self.shoot("workflow-step")
+        page.keyboard.press("Escape")
+        page.get_by_role("link", name="YAML", exact=True).click()
+        expect(page.get_by_role("textbox", name="YAML")).to_be_visible()
+        self.shoot("workflow-yaml")
+
     def settings(self) -> None:
         page = self.page
         for route in (
@@ -316,6 +372,7 @@ def main() -> None:
             tour.chat()
             tour.outside()
             tour.schedules()
+            tour.workflows()
             tour.settings()
         finally:
             tour.shoot("last")

@@ -24,13 +24,13 @@ export function useChoices(agent, heading) {
   return [choices, keep];
 }
 
-export function Switch({ name, options, value, onChange }) {
+export function Switch({ name, options, value, barred, onChange }) {
   const group = useId();
   return (
     <div className="switch" role="radiogroup" aria-label={t(`composer.${name}`)}>
       {options.map((option) => (
         <label key={option} title={t(`composer.${option}_hint`) || undefined}>
-          <input type="radio" name={group} checked={option === value} onChange={() => onChange(option)} />
+          <input type="radio" name={group} checked={option === value} disabled={option === barred} onChange={() => onChange(option)} />
           {t(`composer.${option}`)}
         </label>
       ))}

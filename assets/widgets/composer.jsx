@@ -23,7 +23,7 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
   const [draft, setDraft] = useState(() => readDraft(place));
   const [newMode, setNewMode] = useState(draft.mode);
   const current = conversationId && heading.id === conversationId ? heading : null;
-  const mode = conversationId ? current?.mode : newMode;
+  const mode = conversationId ? current?.mode : agent.by_workflow ? "chat" : newMode;
   const [choices, keep] = useChoices(agent, current);
 
   const fit = () => {
@@ -130,8 +130,8 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
               event.target.value = "";
             }}
           />
-          {!conversationId && <Switch name="mode" options={["chat", "task"]} value={mode} onChange={chooseMode} />}
-          {(conversationId ? current : agent.id) && (
+          {!conversationId && <Switch name="mode" options={["chat", "task"]} value={mode} barred={agent.by_workflow && "task"} onChange={chooseMode} />}
+          {(conversationId ? current : agent.id) && !(agent.by_workflow && mode === "chat") && (
             <div className="composer-choices">
               <ModelMenu models={agent.models} value={choices.model} onChange={(model) => choose({ model })} />
               <Switch name="thinking" options={["fast", "deep"]} value={choices.thinking} onChange={(thinking) => choose({ thinking })} />
@@ -152,7 +152,7 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
           </div>
         </div>
       </div>
-      {!conversationId && <p className="mode-hint">{t(`composer.${mode}_hint`)}</p>}
+      {!conversationId && <p className="mode-hint">{t(agent.by_workflow ? "refusal.answered_by_workflow" : `composer.${mode}_hint`)}</p>}
     </>
   );
 }

@@ -30,6 +30,16 @@ export function Problem({ text }) {
   ) : null;
 }
 
+export const Field = ({ label, hint, children }) => (
+  <div className="field">
+    <label>
+      <span>{label}</span>
+      {children}
+    </label>
+    {hint && <small>{hint}</small>}
+  </div>
+);
+
 function Frame({ busy, error, onValues, onInput, className = "", formRef, children }) {
   const submit = (event) => {
     event.preventDefault();

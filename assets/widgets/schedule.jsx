@@ -1,7 +1,7 @@
 // A schedule's time. The server knows only cron, and daily, weekly and monthly are three shapes of it.
 import { useEffect, useState } from "react";
 import { call } from "./api.js";
-import { Problem } from "./form.jsx";
+import { Field, Problem } from "./form.jsx";
 import { language, t } from "./texts.js";
 
 const PREVIEW_MS = 200;
@@ -49,15 +49,6 @@ export function Upcoming({ times, timeZone }) {
   );
 }
 
-const Field = ({ label, children }) => (
-  <div className="field">
-    <label>
-      <span>{t(`schedules.${label}`)}</span>
-      {children}
-    </label>
-  </div>
-);
-
 export function ScheduleFields({ cron = "0 9 * * 1", timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone }) {
   const [rule, setRule] = useState(() => ({ ...ruleOf(cron), zone: timeZone }));
   const [preview, setPreview] = useState({ times: [] });
@@ -78,7 +69,7 @@ export function ScheduleFields({ cron = "0 9 * * 1", timeZone = Intl.DateTimeFor
 
   const bound = (name) => ({ value: rule[name], required: true, onChange: ({ target }) => setRule({ ...rule, cron: chosen, [name]: target.value }) });
   const menu = (name, values, nameOf) => (
-    <Field label={`choose_${name}`}>
+    <Field label={t(`schedules.choose_${name}`)}>
       <select className="select" {...bound(name)}>
         {values.map((each) => (
           <option key={each} value={each}>
@@ -94,7 +85,7 @@ export function ScheduleFields({ cron = "0 9 * * 1", timeZone = Intl.DateTimeFor
         {menu("repeat", ["daily", "weekly", "monthly", "cron"], (each) => t(`schedules.${each}`))}
         {rule.repeat === "weekly" && menu("weekday", WEEKDAYS, weekdayName)}
         {rule.repeat === "monthly" && menu("day", DAYS, dayName)}
-        <Field label={rule.repeat === "cron" ? "cron_fields" : "time"}>{rule.repeat === "cron" ? <input {...bound("cron")} /> : <input type="time" {...bound("time")} />}</Field>
+        <Field label={t(rule.repeat === "cron" ? "schedules.cron_fields" : "schedules.time")}>{rule.repeat === "cron" ? <input {...bound("cron")} /> : <input type="time" {...bound("time")} />}</Field>
         {menu("zone", [...new Set([timeZone, ...Intl.supportedValuesOf("timeZone")])], String)}
       </div>
       <input type="hidden" name="cron" value={chosen} />

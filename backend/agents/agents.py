@@ -9,17 +9,25 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from backend.accounts.tables import Person
 from backend.agents.search import AGENTS, index_agent
-from backend.agents.tables import Agent, InstructionsVersion
+from backend.agents.tables import Agent, InstructionsVersion, is_workflow
 from backend.core.credits import Credits, to_credits, to_units
 from backend.core.database import Database, Transaction
-from backend.core.errors import BadInput, Forbidden
+from backend.core.errors import BadInput, Conflict, Forbidden
 from backend.core.paging import Page, Window, page_by_id
 from backend.core.strings import Name, Text, cleaned
 from backend.llm.keys import access_key
 from backend.llm.models import model_names
 from backend.loop.tools import Signature
-from backend.sharing.access import access_item, add_item, find_item, open_to_person, require_member
-from backend.sharing.grants import move_item, replace_grants
+from backend.sharing.access import (
+    access_item,
+    add_item,
+    find_item,
+    may_edit,
+    open_to_agent,
+    open_to_person,
+    require_member,
+)
+from backend.sharing.grants import change_grant, move_item, replace_grants
 from backend.sharing.tables import ALL_AGENTS, Item, ItemKind, Level
 
 Toolbox = Mapping[str, Signature]
@@ -35,6 +43,7 @@ class AgentChange(BaseModel):
     tools: Annotated[list[Text], Field(max_length=2000)] | None = None
     skills: Annotated[list[Text], Field(max_length=100)] | None = None
     allow_chat: bool | None = None
+    workflow_id: Text | None = Field(default=None, description="The workflow that answers for it. Empty or null: none.")
     task_credit_cap: Credits | None = None
     keys: Annotated[dict[Text, Text | None], Field(max_length=100)] | None = None
 
@@ -57,6 +66,7 @@ class AgentView:
     tools: list[str]
     skills: list[str]
     allow_chat: bool
+    workflow_id: str | None
     task_credit_cap: float
     keys: dict[str, str]
 
@@ -64,7 +74,7 @@ class AgentView:
 def view_agent(agent: Agent, models: Mapping[str, str]) -> AgentView:
     """`models` are names by id."""
     return AgentView(
-        **agent.model_dump(include={"id", "description", "instructions", "tools", "allow_chat", "keys"}),
+        **agent.model_dump(include={"id", "description", "instructions", "tools", "allow_chat", "workflow_id", "keys"}),
         **agent.item.model_dump(include={"name", "owner_id", "project_id"}),
         default_model=models[agent.default_model_id],
         allowed_models=[models[each] for each in agent.allowed_model_ids if each in models],
@@ -76,6 +86,15 @@ def view_agent(agent: Agent, models: Mapping[str, str]) -> AgentView:
 async def access_agent(db: Database, person: Person, agent_id: str, level: Level = Level.VIEW) -> Agent:
     await access_item(db, person, agent_id, level, ItemKind.AGENT)
     return await db.get_one(Agent, agent_id)
+
+
+async def agent_to_start_with(db: Database, person: Person, agent_id: str, *, task: bool) -> Agent:
+    agent = await access_agent(db, person, agent_id)
+    if not agent.allow_chat:
+        raise Forbidden("agent_closed_to_chat")
+    if task and agent.workflow_id:
+        raise Conflict("answered_by_workflow")
+    return agent
 
 
 async def may_use(db: Database, person: Person, agent: Agent) -> bool:
@@ -129,6 +148,10 @@ async def apply_change(db: Transaction, person: Person, agent: Agent, change: Ag
         for skill_id in set(change.skills) - set(agent.skills or []):
             await access_item(db, person, skill_id, kind=ItemKind.SKILL)
         agent.skills = list(dict.fromkeys(change.skills))
+    if "workflow_id" in change.model_fields_set and (change.workflow_id or None) != agent.workflow_id:
+        agent.workflow_id = (
+            await _take_on_workflow(db, person, agent, change.workflow_id) if change.workflow_id else None
+        )
     if change.keys is not None:
         await _set_keys(db, person, agent, {provider: key_id for provider, key_id in change.keys.items() if key_id})
     if change.name is not None or change.description is not None:
@@ -155,15 +178,27 @@ async def _set_models(db: Database, agent: Agent, change: AgentChange) -> None:
 async def _set_tools(db: Transaction, person: Person, agent: Agent, names: list[str], toolbox: Toolbox) -> None:
     """Only a server's owner can tick its tools, but another editor can leave them ticked."""
     for name in set(names) - set(agent.tools):
-        if name not in toolbox:
+        if is_workflow(name):
+            await _take_on_workflow(db, person, agent, name)
+        elif name not in toolbox:
             raise BadInput("unknown_tool", name=name)
         # An editor could otherwise turn a shared agent into one that its owner, who is no admin, can use.
-        if toolbox[name].admin_only and not (person.admin and agent.item.owner_id == person.id):
+        elif toolbox[name].admin_only and not (person.admin and agent.item.owner_id == person.id):
             raise Forbidden("admin_only_tool", name=name)
     agent.tools = list(dict.fromkeys(names))
     agent.item.sealed = any(toolbox[name].admin_only for name in names if name in toolbox)
     if agent.item.sealed:
         await replace_grants(db, agent.item, {})
+
+
+async def _take_on_workflow(db: Transaction, person: Person, agent: Agent, workflow_id: str) -> str:
+    """It must be open to the agent. Someone who may share it thereby does."""
+    item = await access_item(db, person, workflow_id, kind=ItemKind.WORKFLOW)
+    if not await find_item(db, item.id, open_to_agent(agent.item)):
+        if not await may_edit(db, person, item):
+            raise Forbidden("workflow_not_open_to_agent", name=item.name)
+        await change_grant(db, person, item.id, f"agent:{agent.id}", Level.VIEW)
+    return item.id
 
 
 async def _set_keys(db: Database, person: Person, agent: Agent, keys: dict[str, str]) -> None:

@@ -23,6 +23,7 @@ class AgentChoice:
     models: list[str] = field(default_factory=list[str])
     default_model: str = ""
     pickable: bool = False  # on this person's picker card
+    by_workflow: bool = False
     skills: list[ListedSkill] = field(default_factory=list[ListedSkill])  # for 「/」
 
 
@@ -44,4 +45,12 @@ async def agent_choice(db: Database, person: Person, agent_id: str) -> AgentChoi
 def _choice(agent: Agent, models: Mapping[str, str], *, pickable: bool) -> AgentChoice:
     offered = [models[each] for each in agent.allowed_model_ids if each in models]
     description = shorten(agent.description, 200) if pickable else ""
-    return AgentChoice(agent.id, agent.item.name, description, offered, models[agent.default_model_id], pickable)
+    return AgentChoice(
+        agent.id,
+        agent.item.name,
+        description,
+        offered,
+        models[agent.default_model_id],
+        pickable,
+        bool(agent.workflow_id),
+    )

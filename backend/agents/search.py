@@ -10,12 +10,13 @@ from backend.core.columns import table_of
 from backend.core.database import Transaction
 from backend.core.terms import contains, terms_of
 from backend.sharing.access import NOT_TRASHED
-from backend.sharing.tables import Item
+from backend.sharing.tables import Item, ItemKind
 
 NAME_WEIGHT = 3
 MAX_QUERY_TERMS = 50
 
-AGENTS = select(Agent).join(Item).options(contains_eager(Agent.item)).where(NOT_TRASHED)  # pyright: ignore[reportArgumentType]
+WITH_ITEMS = select(Agent).join(Item).options(contains_eager(Agent.item)).where(NOT_TRASHED)  # pyright: ignore[reportArgumentType]
+AGENTS = WITH_ITEMS.where(Item.kind == ItemKind.AGENT)
 
 
 def best_matches(agents: SelectOfScalar[Agent], words: str) -> SelectOfScalar[Agent]:

@@ -17,6 +17,7 @@ class Agent(SQLModel, table=True):
     skills: list[str] | None = json_value(default=None)
     keys: dict[str, str] = json_value(default_factory=dict)  # a key's id, by provider
     allow_chat: bool = True
+    workflow_id: str | None = None  # the workflow that answers for it
     cap_units: int = big_integer(default=50 * UNITS_PER_CREDIT)
 
     item: Item = Relationship(sa_relationship_kwargs={"lazy": "joined", "innerjoin": True})
@@ -24,6 +25,11 @@ class Agent(SQLModel, table=True):
     @property
     def has_mcp_tools(self) -> bool:
         return any("__" in name for name in self.tools)
+
+
+def is_workflow(tool_name: str) -> bool:
+    """As a tool, a workflow is named by its id. An MCP tool's name has `__`."""
+    return tool_name.startswith("wfl_") and "__" not in tool_name
 
 
 class InstructionsVersion(SQLModel, table=True):

@@ -22,6 +22,7 @@ from backend.api import (
     skills,
     tables,
     usage,
+    workflows,
 )
 from backend.api.body_limit import BodyLimit, BodyTooLarge
 from backend.core.errors import BadField, Refusal, SignedOut
@@ -45,6 +46,7 @@ ROUTERS: list[APIRouter] = [
         documents,
         tables,
         skills,
+        workflows,
         mcp,
         services,
         push,

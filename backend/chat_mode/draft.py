@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from backend.agents.tables import is_workflow
 from backend.chat_mode.tables import Turn
 from backend.core import events, jobs
 from backend.core.database import reading
@@ -39,9 +40,15 @@ def _step(call: Call, result: Json | None) -> ToolStep:
     call = unwrapped(call)
     if result and "error" in result:
         cause = str(result["error"])  # a card says itself that it was rejected
-        return ToolStep(call.name, "failed", "" if cause.startswith(REJECTED) else one_line(cause, SUBJECT_LENGTH))
+        return ToolStep(
+            "workflow" if is_workflow(call.name) else call.name,
+            "failed",
+            "" if cause.startswith(REJECTED) else one_line(cause, SUBJECT_LENGTH),
+        )
     known = (call.arguments or {}) | (result or {})
     subject = next((known[name] for name in ("title", "name", "subject", "query", "url") if known.get(name)), "")
+    if is_workflow(call.name):
+        return ToolStep("workflow", "running" if result is None else "done", (result or {}).get("workflow", ""))
     status = "running" if result is None else "done"
     return ToolStep(call.name, status, one_line(str(subject), SUBJECT_LENGTH), (result or {}).get("path", ""))
 

@@ -16,7 +16,7 @@ from backend.core.jobs import JobKind
 async def hear_message(db: Transaction, conversation: Conversation, message: Message) -> None:
     """A message sent during a reply is answered after it. One sent instead of answering a card ends that card."""
     if not (turn := await open_turn(db, conversation.id)):
-        await _start_turn(db, conversation, message.number)
+        await start_turn(db, conversation, message.number)
     elif await _end_waiting(db, conversation, turn):
         await end_turn(db, conversation, turn)
 
@@ -60,7 +60,7 @@ async def end_turn(db: Transaction, conversation: Conversation, turn: Turn) -> N
     turn.ended_at = clock.now()
     announce(db, conversation, Part.STATUS)
     if first := await later_message(db, turn):
-        await _start_turn(db, conversation, first)
+        await start_turn(db, conversation, first)
 
 
 async def later_message(db: Database, turn: Turn) -> int | None:
@@ -68,12 +68,13 @@ async def later_message(db: Database, turn: Turn) -> int | None:
     return (await db.exec(select(func.min(Message.number)).where(*later))).one()
 
 
-async def _start_turn(db: Transaction, conversation: Conversation, first_unread: int) -> None:
+async def start_turn(db: Transaction, conversation: Conversation, first_unread: int) -> Turn:
     db.add(
         turn := Turn(conversation_id=conversation.id, first_unread=first_unread, last_read=conversation.message_count)
     )
     await jobs.schedule(db, JobKind.REPLY, turn.id)
     announce(db, conversation, Part.STATUS)
+    return turn
 
 
 async def _end_waiting(db: Transaction, conversation: Conversation, turn: Turn) -> bool:

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from dataclasses import asdict, replace
-from functools import partial
 
 from sqlmodel import col, select
 
@@ -10,15 +9,16 @@ from backend.accounts.tables import Person
 from backend.agents.agents import may_use
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
+from backend.chat_mode.by_workflow import answering_run, as_reply, caller_of, place_of
 from backend.chat_mode.draft import Draft, steps_of, written
 from backend.chat_mode.events import end_turn, later_message
-from backend.chat_mode.history import history, read_attached
+from backend.chat_mode.history import history
 from backend.chat_mode.tables import Turn
 from backend.conversations.access import announce, lock_conversation_of
 from backend.conversations.addresses import note_from_item
 from backend.conversations.cards import add_card, answer_on, end_card
 from backend.conversations.messages import add_message, messages_between
-from backend.conversations.tables import Card, CardStatus, Conversation, MessageKind, Role
+from backend.conversations.tables import Card, CardStatus, Conversation, MessageKind, Mode, Role
 from backend.conversations.workplace import Workplace, payer_for
 from backend.core import events, jobs
 from backend.core.database import Transaction, transaction
@@ -31,9 +31,13 @@ from backend.llm.rounds import Json
 from backend.loop.assignment import Assignment, Failed, NeedsCard, too_long
 from backend.loop.loop import work_on
 from backend.loop.transcript import open_transcript, reopen_transcript
+from backend.push.outbox import push_to
+from backend.sharing.tables import Item
 from backend.skills.skills import named_in, skills_that_count
 from backend.toolbox.catalogue import kit_of
 from backend.toolbox.skill_tools import loaded
+from backend.workflows.running import Caller, carry_out, run_called_by
+from backend.workflows.tables import WorkflowRun
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
 EMPTY = "Your reply was empty. Answer the person now."
@@ -44,8 +48,42 @@ async def reply(lease: jobs.Lease) -> None:
     async with transaction() as db:
         conversation = await lock_conversation_of(db, Turn, lease)
         person, turn = await db.get_one(Person, conversation.person_id), await db.get_one(Turn, lease.subject_id)
-        if not (assignment := await _open(db, lease, person, conversation, turn)):
+        await jobs.fence(db, lease)
+        place = place_of(person, conversation, await db.get_one(Agent, conversation.agent_id), turn)
+        try:
+            run = await _run_of(db, lease, place, turn)
+            work = await caller_of(db, lease, place, turn) if run else await _open(db, lease, place, turn)
+        except Refusal as refusal:
+            await jobs.finish(db, lease)
+            _post_error(db, conversation, refusal.message(person.language))
+            await end_turn(db, conversation, turn)
             return
+    if isinstance(work, Assignment):
+        await _by_model(work, turn)
+    elif run:
+        await _by_workflow(run, work)
+
+
+async def _by_workflow(run: WorkflowRun, caller: Caller) -> None:
+    outcome, lease, person = await carry_out(run, caller), caller.lease, caller.place.person
+    async with transaction() as db:
+        conversation = await lock_conversation_of(db, Turn, lease)
+        stopped, turn = await jobs.finish(db, lease), await db.get_one(Turn, lease.subject_id)
+        name = (await db.get_one(Item, run.workflow_id)).name
+        if isinstance(outcome, NeedsCard):
+            if not stopped and not await later_message(db, turn):
+                await _raise_card(db, conversation, turn, outcome, name, person.language)
+                return
+        elif outcome.error and not stopped:
+            _post_error(db, conversation, outcome.error)
+        elif not outcome.error and conversation.mode is Mode.CHAT:
+            said = as_reply(outcome.result).strip() or text("work.workflow_done", person.language)
+            add_message(db, conversation, MessageKind.TEXT, said, model=name)
+        await end_turn(db, conversation, turn)
+
+
+async def _by_model(assignment: Assignment[Workplace], turn: Turn) -> None:
+    lease, person = assignment.lease, assignment.context.person
     with closing(Draft(lease, turn)) as draft:
         outcome, transcript = await work_on(replace(assignment, audience=draft))
     async with transaction() as db:
@@ -62,9 +100,9 @@ async def reply(lease: jobs.Lease) -> None:
             await _raise_card(db, conversation, turn, outcome, model, person.language)
             return
         if not stopped and isinstance(outcome, Failed):
-            _post_error(db, conversation, outcome.cause, person.language)
+            _post_error(db, conversation, outcome.cause.message(person.language))
         elif not stopped and not said and not isinstance(outcome, NeedsCard):
-            _post_error(db, conversation, Conflict("model_silent", model=model), person.language)
+            _post_error(db, conversation, Conflict("model_silent", model=model).message(person.language))
         await end_turn(db, conversation, turn)
 
 
@@ -99,30 +137,29 @@ async def _known_room(db: Transaction, turn: Turn) -> int | None:
     return last.room + last.room // 10 if last and last.room and last.model_id == turn.model_id else None
 
 
-async def _open(
-    db: Transaction, lease: jobs.Lease, person: Person, conversation: Conversation, turn: Turn
-) -> Assignment[Workplace] | None:
-    """None if the turn ends without asking the model."""
-    await jobs.fence(db, lease)
-    agent = await db.get_one(Agent, conversation.agent_id)
+async def _run_of(db: Transaction, lease: jobs.Lease, place: Workplace, turn: Turn) -> WorkflowRun | None:
+    """Raise why the turn must end here. None if a model answers it."""
+    if lease.exhausted:
+        raise Conflict("died")
+    if turn.card_id and (await db.get_one(Card, turn.card_id)).status is CardStatus.PENDING:
+        await end_card(db, place.conversation, turn.card_id, CardStatus.EXPIRED)
+        raise Conflict("card_expired")
+    if turn.model_id:
+        return None
+    if run := await run_called_by(db, turn.id):
+        return run
+    if not await may_use(db, place.person, place.agent):
+        raise Forbidden("agent_closed")
+    return await answering_run(db, place, turn) if place.agent.workflow_id else None
+
+
+async def _open(db: Transaction, lease: jobs.Lease, place: Workplace, turn: Turn) -> Assignment[Workplace]:
+    person, conversation, agent = place.person, place.conversation, place.agent
     route = await route_for(
         db, agent, turn.model_id or conversation.model_id, turn.thinking if turn.model_id else conversation.thinking
     )
-    refusal = None
-    if lease.exhausted:
-        refusal = Conflict("died")
-    elif turn.card_id and (await db.get_one(Card, turn.card_id)).status is CardStatus.PENDING:
-        await end_card(db, conversation, turn.card_id, CardStatus.EXPIRED)
-        refusal = Conflict("card_expired")
-    elif not turn.model_id and not await may_use(db, person, agent):
-        refusal = Forbidden("agent_closed")
-    elif not turn.model_id and route.spends_credits and not await has_credits(db, person):
-        refusal = Forbidden("no_credits")
-    if refusal:
-        await jobs.finish(db, lease)
-        _post_error(db, conversation, refusal, person.language)
-        await end_turn(db, conversation, turn)
-        return None
+    if not turn.model_id and route.spends_credits and not await has_credits(db, person):
+        raise Forbidden("no_credits")
     if not turn.model_id:
         turn.model_id, turn.thinking = route.model.id, route.thinking
         turn.room = await _known_room(db, turn)
@@ -133,7 +170,7 @@ async def _open(
         payer=payer_for(conversation, agent, Purpose.CHAT),
         language=person.language,
         tools=(await kit_of(db, agent, person)).tools,
-        context=Workplace(person, conversation, agent, turn.id, partial(read_attached, conversation.id)),
+        context=place,
         if_cut_off=CUT_OFF,
         if_empty=EMPTY,
         answer=await answer_on(db, turn.card_id),
@@ -151,7 +188,10 @@ async def _raise_card(
     add_message(db, conversation, MessageKind.APPROVAL, asking, model=model, card_id=card.id)
     await jobs.schedule(db, jobs.JobKind.REPLY, turn.id, card.expires_at)
     announce(db, conversation, events.Part.STATUS)
+    if conversation.mode is Mode.WORKFLOW:
+        await push_to(db, conversation.person_id, f"{conversation.title}: {asking}")
 
 
-def _post_error(db: Transaction, conversation: Conversation, cause: Refusal, language: Language) -> None:
-    add_message(db, conversation, MessageKind.ERROR, cause.message(language))
+def _post_error(db: Transaction, conversation: Conversation, cause: str) -> None:
+    if conversation.mode is Mode.CHAT:  # a run by hand shows its own, and has no reply that would settle it
+        add_message(db, conversation, MessageKind.ERROR, cause)

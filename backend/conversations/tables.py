@@ -12,6 +12,7 @@ from backend.llm.rounds import Thinking
 class Mode(StrEnum):
     CHAT = "chat"
     TASK = "task"
+    WORKFLOW = "workflow"  # a run by hand
 
 
 class Role(StrEnum):
@@ -101,6 +102,7 @@ class OutputKind(StrEnum):
     DOCUMENT = "document"
     TABLE = "table"
     RECORD = "record"
+    WORKFLOW = "workflow"
     FILE = "file"
 
 

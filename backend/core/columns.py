@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
@@ -40,6 +41,21 @@ def big_integer(**options: Any) -> Any:
 def json_value(**options: Any) -> Any:
     """Changes inside the value are not noticed: assign a new one."""
     return Field(sa_type=sa.JSON, **options)
+
+
+class _JsonText(sa.TypeDecorator[Any]):
+    impl, cache_ok = sa.String, True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:  # noqa: ARG002
+        return None if value is None else orjson.dumps(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:  # noqa: ARG002
+        return None if value is None else orjson.loads(value)
+
+
+def any_json() -> Any:
+    """Also a bare number, which a JSON column of SQLite's would turn into one of its own."""
+    return Field(default=None, sa_type=_JsonText, nullable=True)
 
 
 def creation_time() -> Any:

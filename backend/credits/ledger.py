@@ -58,7 +58,7 @@ async def charge(db: Transaction, payer: Payer, cost: Cost) -> None:
     await db.run(_RECORD, values | {"id": new_id("use"), "at": clock.now()})
     conversation_id = values.pop("conversation_id")
     await db.run(_add_to("day"), values | {"day": today(), "rounds": 1})
-    if cost.units:
+    if cost.units and payer.purpose is not Purpose.WORKFLOW:  # those are its owner's, and outside a task's cap
         await db.run(_add_to("conversation"), {"conversation_id": conversation_id, "units": cost.units})
 
 

@@ -1,7 +1,7 @@
 """What the loop is given, and what it gives back."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -11,10 +11,11 @@ from backend.core.texts import Language, text
 from backend.credits.ledger import Payer
 from backend.llm.failures import Cause, ModelFailure
 from backend.llm.rounds import Json, Route
-from backend.loop.tools import Action, Tool
+from backend.loop.tools import Action, Procedure, Tool
 from backend.loop.transcript import Round, Transcript
 
 MAX_ROUNDS = 20
+_INSIDE = "\x1f"  # parts the ids of calls made inside others. No model's id has it, since it is cleaned away.
 
 C = TypeVar("C")
 
@@ -28,6 +29,11 @@ class Answer:
     note: str = ""
     maybe_done: bool = False
     frozen: Json = field(default_factory=dict[str, Any])
+
+    def within(self, outer: str) -> "Answer | None":
+        """As it is seen inside the call or step that raised the card, and nowhere else."""
+        first, inside, rest = self.call_id.partition(_INSIDE)
+        return replace(self, call_id=rest) if inside and first == outer else None
 
 
 class Audience(Protocol):
@@ -46,7 +52,7 @@ class Assignment(Generic[C]):
     route: Route
     payer: Payer
     language: Language
-    tools: Sequence[Tool[C] | Action[C]]
+    tools: Sequence[Tool[C] | Action[C] | Procedure]
     context: C
     if_cut_off: str  # what the model is told
     if_empty: str | None = None  # None: an empty reply is an answer
@@ -56,6 +62,10 @@ class Assignment(Generic[C]):
     between_rounds: Callable[[Round], Awaitable[None]] | None = None  # may be called again after a crash
     edition: int = 0  # of the transcript's opening, which is rewritten only when the model cannot take it
     audience: Audience | None = None
+
+    @property
+    def definitions(self) -> list[Json]:
+        return [tool.definition for tool in self.tools if tool.listed]
 
 
 class Ending(Enum):
@@ -79,6 +89,9 @@ class NeedsCard:
     arguments: Json
     rounds: int
     frozen: Json
+
+    def under(self, outer: str) -> "NeedsCard":
+        return replace(self, call_id=f"{outer}{_INSIDE}{self.call_id}")
 
     def label(self, language: Language) -> str:
         return self.frozen.get("label") or text(f"tool.{self.tool}", language)

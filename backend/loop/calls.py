@@ -15,7 +15,7 @@ from backend.core.outages import Outage
 from backend.llm.rounds import Call, Json
 from backend.loop.assignment import Answer, NeedsCard
 from backend.loop.progress import Progress
-from backend.loop.tools import USE_TOOL, Action, Approved, Tool, ToolError, unwrapped
+from backend.loop.tools import USE_TOOL, Action, Approved, Procedure, Tool, ToolError, unwrapped
 from backend.loop.transcript import Round, StepKind
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ BROKEN = "The tool failed unexpectedly and did nothing."
 
 @dataclass(frozen=True)
 class _Ready:
-    tool: Tool[Any] | Action[Any]
+    tool: Tool[Any] | Action[Any] | Procedure
     given: Any  # what its `run` or `act` takes
     by_card: bool
 
@@ -122,6 +122,11 @@ class Calls:
                     return card
                 case _Ready(Action() as action, approved):
                     await self._store_result(call, await self._run_action(action, call, approved))
+                case _Ready(Procedure() as procedure, given):
+                    answer = self.work.answer and self.work.answer.within(call.id)
+                    if isinstance(result := await procedure.perform(self.progress, call, given, answer), NeedsCard):
+                        return replace(result.under(call.id), rounds=len(self.progress.transcript.rounds))
+                    await self._store_result(call, result)
                 case _Ready(Tool() as tool, given, by_card):
                     async with self.progress.step(lock=self.work.locks_person) as db:
                         self._refuse_if_ended(by_card=by_card)

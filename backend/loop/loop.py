@@ -11,21 +11,26 @@ from backend.llm.rounds import Json, Request
 from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Finished, Outcome
 from backend.loop.calls import Calls
 from backend.loop.progress import Progress
-from backend.loop.transcript import Round, StepKind, Transcript, read_transcript, setup_of, stored
+from backend.loop.transcript import Round, StepKind, Transcript, read_on, setup_of, stored
 
 LAST_ROUND = "This is your last round and you cannot call tools in it. Write what you have done and what is left."
 
 
 async def work_on(assignment: Assignment[Any]) -> tuple[Outcome, Transcript]:
-    definitions = [tool.definition for tool in assignment.tools if tool.listed]
+    transcript = Transcript(
+        assignment.lease.subject_id, setup_of(assignment.route, assignment.definitions, assignment.edition)
+    )
     async with reading() as db:
-        setup = setup_of(assignment.route, definitions, assignment.edition)
-        transcript = await read_transcript(db, assignment.lease.subject_id, setup)
+        await read_on(db, transcript)
         progress = Progress(assignment, transcript, await jobs.is_stopped(db, assignment.lease))
+    return await go_on(progress), transcript
+
+
+async def go_on(progress: Progress) -> Outcome:
     try:
-        return await _go_round(progress, definitions), transcript
+        return await _go_round(progress, progress.work.definitions)
     except Refusal as cause:
-        return Failed(cause), transcript
+        return Failed(cause)
 
 
 async def _go_round(progress: Progress, definitions: list[Json]) -> Outcome:

@@ -24,9 +24,11 @@ DISK_PAUSE_SECONDS = 1
 
 
 class Progress:
-    def __init__(self, work: Assignment[Any], transcript: Transcript, stopped: bool) -> None:
+    def __init__(
+        self, work: Assignment[Any], transcript: Transcript, stopped: bool, deadline: float | None = None
+    ) -> None:
         self.work, self.transcript, self.stopped = work, transcript, stopped
-        self.deadline = time.monotonic() + settings().task_time_limit_seconds
+        self.deadline = deadline or time.monotonic() + settings().task_time_limit_seconds
 
     def halt(self) -> Finished | None:
         if self.stopped:
@@ -54,11 +56,11 @@ class Progress:
                 await asyncio.sleep(DISK_PAUSE_SECONDS)
 
     @asynccontextmanager
-    async def step(self, *, lock: bool = False) -> AsyncIterator[Transaction]:
+    async def step(self, *, lock: bool = False, progressed: bool = True) -> AsyncIterator[Transaction]:
         async with transaction() as db:
             if lock:
                 await lock_person(db, self.work.payer.person_id)
-            self.stopped = await jobs.fence(db, self.work.lease, step=True)
+            self.stopped = await jobs.fence(db, self.work.lease, step=progressed)
             yield db
         self.show()
 

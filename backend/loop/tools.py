@@ -40,7 +40,7 @@ class Arguments(BaseModel):
             return written
         return {
             name: _as_list(written[name]) if _is_list(field.annotation) else written[name]
-            for name, field in cls.model_fields.items()
+            for name, field in ((each.alias or own, each) for own, each in cls.model_fields.items())
             if name in written and (field.is_required() or written[name] not in ("", None, [], {}))
         }
 
@@ -118,6 +118,14 @@ class Action(Signature, Generic[C]):
     act: Callable[[C, Any, Any], Awaitable[Json]]  # given an `Approved`, and what `prepare` returned
     # Such as an email's recipients. `act` is called for each, at most once, and after a crash for those that are left.
     parts: Callable[[Any], list[str]] = lambda _: []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Procedure(Signature):
+    """Stores steps of its own under its caller's lease. It is called again after a crash, and after its card."""
+
+    # Given the caller's `Progress`, the call, its arguments, and the `Answer` if one is for this call.
+    perform: Callable[[Any, Call, Any, Any], Awaitable[Any]]
 
 
 async def as_prepared(_db: Transaction, _context: object, result: Json) -> Json:

@@ -1,6 +1,8 @@
 """A transcript is append-only rows. Everything that the loop knows is read from them."""
 
 import hashlib
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -111,11 +113,16 @@ async def reopen_transcript(db: Transaction, transcript_id: str, system: str, me
     await open_transcript(db, transcript_id, system, messages)
 
 
-async def read_transcript(db: Database, transcript_id: str, setup: str) -> Transcript:
-    transcript = Transcript(transcript_id, setup)
-    for kind, body in await db.run(_READ, {"id": transcript_id}):
+async def read_on(db: Database, transcript: Transcript) -> None:
+    """Take in its stored steps."""
+    for kind, body in await db.run(_READ, {"id": transcript.id}):
         transcript.take(kind, body)
-    return transcript
+
+
+def last_answer(rounds: Sequence[Round]) -> str:
+    """The last reply's text, after those just before it that were cut off."""
+    cut_off = itertools.takewhile(lambda each: each.reply.cut_off and not each.reply.calls, reversed(rounds[:-1]))
+    return "".join(each.reply.text for each in [*list(cut_off)[::-1], rounds[-1]]).strip()
 
 
 async def whole_result(db: Database, transcript_id: str, result_id: str) -> str | None:

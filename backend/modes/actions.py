@@ -1,11 +1,13 @@
 """What a person does to a conversation. Each function checks access, and hands on to the conversation's mode."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 from sqlmodel import col, select
 
 from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
-from backend.agents.agents import access_agent, may_use
+from backend.agents.agents import agent_to_start_with, may_use
 from backend.agents.tables import Agent
 from backend.chat_mode import events as chat_mode
 from backend.conversations.access import announce, lock_own_conversation
@@ -26,12 +28,12 @@ from backend.llm.rounds import Thinking
 from backend.modes.status import Activity, read_status
 from backend.task_mode import events as task_mode
 
-_MODES = {Mode.CHAT: chat_mode, Mode.TASK: task_mode}
+_MODES = {Mode.CHAT: chat_mode, Mode.TASK: task_mode, Mode.WORKFLOW: chat_mode}
 
 
 class NewConversation(Draft):
     agent_id: Text
-    mode: Mode
+    mode: Literal[Mode.CHAT, Mode.TASK]
     model: Text | None = None
     thinking: Thinking | None = None
     continues: Text | None = Field(None, description="One's own earlier task, whose background a new task starts with.")
@@ -49,9 +51,7 @@ async def start_conversation(db: Transaction, person: Person, fields: NewConvers
     await lock_person(db, person.id)
     if earlier := await sent_before(db, person, key, None):
         return earlier.conversation_id
-    agent = await access_agent(db, person, fields.agent_id)
-    if not agent.allow_chat:
-        raise Forbidden("agent_closed_to_chat")
+    agent = await agent_to_start_with(db, person, fields.agent_id, task=fields.mode is Mode.TASK)
     if fields.continues:
         await lock_own_conversation(db, person, fields.continues)
     conversation = Conversation(
@@ -79,6 +79,8 @@ async def send_message(
     conversation = await lock_own_conversation(db, person, conversation_id)
     if earlier := await sent_before(db, person, key, conversation.id):
         return earlier
+    if conversation.mode is Mode.WORKFLOW:
+        raise Conflict("run_takes_no_messages")
     await _require_use(db, person, conversation)
     return await _deliver(db, conversation, draft, key)
 

@@ -25,6 +25,10 @@ async def all_conversations(db: Database, admin: Person, words: str, limit: int)
     """Newest first. `words` are looked for in the title and in the person's name and email."""
     require_admin(admin)
     matching = contains(Conversation.title, words) | known_by(words)
-    query = select(Conversation, Person.name).join(Person).where(~col(Conversation.deleted), matching)
+    query = (
+        select(Conversation, Person.name)
+        .join(Person)
+        .where(~col(Conversation.deleted), Conversation.mode != Mode.WORKFLOW, matching)
+    )
     rows = await db.exec(query.order_by(col(Conversation.id).desc()).limit(limit))
     return [Overseen(each.id, each.title, each.mode, name, each.last_message_at) for each, name in rows]

@@ -11,6 +11,7 @@ from backend.core import jobs
 from backend.core.database import transaction
 from backend.loop.transcript import delete_transcripts
 from backend.task_mode.tables import Run, Subtask, Task
+from backend.workflows.tables import StepRun, WorkflowRun
 
 WAIT_SECONDS = 5
 
@@ -26,6 +27,8 @@ async def purge(lease: jobs.Lease) -> None:
         await jobs.finish(db, lease)
         for table in (Run, Subtask, Turn):
             await delete_transcripts(db, sa.select(col(table.id)).where(col(table.conversation_id) == conversation_id))
+        steps = sa.select(col(StepRun.id)).join(WorkflowRun).where(col(WorkflowRun.conversation_id) == conversation_id)
+        await delete_transcripts(db, steps)
         used = select(AttachmentUse.attachment_id).where(AttachmentUse.conversation_id == conversation_id)
         for attachment_id in (await db.exec(used)).all():
             await jobs.schedule(db, jobs.JobKind.DROP_ATTACHMENT, attachment_id)

@@ -1,5 +1,6 @@
 """Where a conversation stands, read in one statement so that its parts agree."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -76,7 +77,8 @@ _STATUS = (
 )
 _ONE = _STATUS.where(_conversation.id == sa.bindparam("id"))
 _OWN = _STATUS.where(_conversation.person_id == sa.bindparam("person")).order_by(_conversation.last_message_at.desc())
-_RECENT = _OWN.limit(sa.bindparam("limit"))
+_LISTED = _conversation.mode != Mode.WORKFLOW
+_RECENT = _OWN.where(_LISTED).limit(sa.bindparam("limit"))
 _MAY_WAIT = _OWN.where(_conversation.asking.is_not(None) | (_task.open_cards > 0) | _HAS_CARD | _HAS_GOAL)
 
 
@@ -93,8 +95,14 @@ async def status_of(db: Database, conversation_id: str) -> ConversationView | No
     return _view(row, own=True) if row else None
 
 
+async def statuses_of(db: Database, conversation_ids: Collection[str]) -> dict[str, ConversationView]:
+    """As their own people see them. The caller has checked access."""
+    rows = await db.run(_STATUS.where(_conversation.id.in_(conversation_ids))) if conversation_ids else []
+    return {row.id: _view(row, own=True) for row in rows}
+
+
 async def list_conversations(db: Database, person: Person, window: Window) -> Page[ConversationView]:
-    query = _STATUS.where(_conversation.person_id == person.id, _conversation.id > (window.after or ""))
+    query = _STATUS.where(_conversation.person_id == person.id, _LISTED, _conversation.id > (window.after or ""))
     rows = (await db.run(query.order_by(_conversation.id).limit(window.limit + 1))).all()
     views = [_view(row, own=True) for row in rows[: window.limit]]
     return Page(views, views[-1].id if len(rows) > window.limit else None)

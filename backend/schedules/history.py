@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from backend.conversations.tables import MessageKind
 from backend.core.database import Database
-from backend.modes.status import Activity, ConversationView, status_of
+from backend.modes.status import Activity, ConversationView, statuses_of
 from backend.schedules.tables import Firing
 
 _AT_WORK = (Activity.WORKING, Activity.QUIET, Activity.NO_PLACE, Activity.NEEDS_APPROVAL)
@@ -37,13 +37,13 @@ async def latest_firings(db: Database, schedule_id: str, limit: int, *, skipped:
     query = select(Firing).where(Firing.schedule_id == schedule_id).order_by(col(Firing.number).desc()).limit(limit)
     if not skipped:
         query = query.where(col(Firing.conversation_id).is_not(None) | col(Firing.refusal).is_not(None))
-    views: list[FiringView] = []
-    for each in (await db.exec(query)).all():
-        status = await status_of(db, each.conversation_id) if each.conversation_id else None
-        views.append(
-            FiringView(each.number, each.at, _outcome(each, status), status.id if status else None, each.refusal)
-        )
-    return views
+    firings = (await db.exec(query)).all()
+    statuses = await statuses_of(db, [each.conversation_id for each in firings if each.conversation_id])
+    return [
+        FiringView(each.number, each.at, _outcome(each, status), status and status.id, each.refusal)
+        for each in firings
+        for status in [statuses.get(each.conversation_id or "")]
+    ]
 
 
 def _outcome(firing: Firing, status: ConversationView | None) -> Outcome:

@@ -8,11 +8,11 @@ from sqlmodel import col, func, select
 
 from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
-from backend.agents.agents import access_agent
+from backend.agents.agents import agent_to_start_with
 from backend.conversations.messages import Draft, check_draft
 from backend.core import jobs
 from backend.core.database import Database, Transaction
-from backend.core.errors import Conflict, Forbidden, NotFound
+from backend.core.errors import Conflict, NotFound
 from backend.core.settings import settings
 from backend.core.strings import Text
 from backend.schedules.firing import is_unfinished, set_timer, start_task
@@ -92,11 +92,9 @@ async def create_schedule(db: Transaction, person: Person, fields: NewSchedule) 
 async def change_schedule(db: Transaction, person: Person, schedule_id: str, change: ScheduleChange) -> Schedule:
     schedule = await _lock_own(db, person, schedule_id)
     changed = {name: value for name, value in change if value is not None and value != getattr(schedule, name)}
-    if "agent_id" in changed:
-        await access_agent(db, person, changed["agent_id"])
+    if changed.keys() - {"paused"} or not changed.get("paused", schedule.paused):
+        await _check(db, person, Schedule.model_validate(schedule.model_dump() | changed))
     schedule.sqlmodel_update(changed)
-    if changed.keys() - {"paused"} or not schedule.paused:
-        await _check(db, person, schedule)
     if changed.get("paused") is False:
         schedule.failed, schedule.resumed_after = False, schedule.firings
     if changed.keys() & {"cron", "time_zone", "paused"}:  # otherwise a firing that is due stays so
@@ -127,5 +125,4 @@ async def _lock_own(db: Transaction, person: Person, schedule_id: str) -> Schedu
 async def _check(db: Database, person: Person, schedule: Schedule) -> None:
     check_draft(Draft(text=schedule.text))
     upcoming(schedule.cron, schedule.time_zone)
-    if not (await access_agent(db, person, schedule.agent_id)).allow_chat:
-        raise Forbidden("agent_closed_to_chat")
+    await agent_to_start_with(db, person, schedule.agent_id, task=True)

@@ -20,6 +20,7 @@ _PREFIXES = {
     ItemKind.DOCUMENT: "doc",
     ItemKind.TABLE: "tbl",
     ItemKind.SKILL: "skl",
+    ItemKind.WORKFLOW: "wfl",
     ItemKind.FILE: "fil",
 }
 

@@ -14,6 +14,7 @@ class ItemKind(StrEnum):
     DOCUMENT = "document"
     TABLE = "table"
     SKILL = "skill"
+    WORKFLOW = "workflow"
     FILE = "file"
 
 

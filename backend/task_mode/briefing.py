@@ -12,11 +12,11 @@ from backend.conversations.messages import cards_of, messages_between
 from backend.conversations.tables import Card, Message, Output, Role
 from backend.core.database import Database, Transaction
 from backend.core.prompts import prompt
+from backend.everyday.always import local_time
 from backend.llm.rounds import Json
 from backend.loop.tools import SHOWN_AT_ONCE
 from backend.task_mode.sidebar import background_of, goals_of
 from backend.task_mode.tables import Run, Subtask, Task
-from backend.toolbox.everyday import local_time
 
 EARLIER_MESSAGES = 10
 OLDER_TEXT = 2000  # the most that is shown of a summary or an output that a run has seen before

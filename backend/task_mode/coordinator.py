@@ -27,7 +27,7 @@ from backend.task_mode.briefing import MAX_CUTS, brief
 from backend.task_mode.scheduler import Scheduler
 from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
 from backend.task_mode.tables import Closing, Run, Subtask, Task
-from backend.toolbox.catalogue import ticked_names
+from backend.toolbox.catalogue import described_tools
 
 CUT_OFF = "Your reply hit the output limit and was not used. Go on in smaller parts, with shorter calls."
 TOOLS_NAMED = 300
@@ -79,7 +79,7 @@ async def _opening(db: Transaction, person: Person, agent: Agent, task: Task, ru
         "task_mode",
         "coordinator",
         agent=agent,
-        clone_tools=["current_time", *ticked_names(agent, person)[:TOOLS_NAMED]],
+        clone_tools=["current_time", *await described_tools(db, agent, person, TOOLS_NAMED)],
     )
     return system, [{"role": "user", "content": "" if run.stopped else await brief(db, person, task, run)}]
 

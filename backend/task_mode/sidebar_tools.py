@@ -22,7 +22,7 @@ from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler
 from backend.task_mode.sidebar import goals_of
 from backend.task_mode.tables import Background, BackgroundKind, Goal, GoalStatus, Run, Status, Subtask
-from backend.toolbox.catalogue import ticked_names
+from backend.toolbox.catalogue import described_tools
 
 MAX_UNFINISHED_SUBTASKS = 50
 MAX_BACKGROUND_CHARACTERS = 50_000
@@ -135,7 +135,7 @@ async def _find_experts(db: Transaction, place: RunPlace, search: FindExperts) -
     listed: list[Json] = []
     room = SHOWN_AT_ONCE - 200
     for expert in found[:limit]:
-        tools = ticked_names(expert, place.person)[:EXPERTS_TOOLS]
+        tools = await described_tools(db, expert, place.person, EXPERTS_TOOLS)
         entry = {
             "id": expert.id,
             "name": expert.item.name,

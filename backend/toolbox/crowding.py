@@ -11,6 +11,7 @@ from backend.core.database import Transaction
 from backend.core.prompts import to_json
 from backend.core.strings import Words
 from backend.core.terms import terms_of
+from backend.everyday.groups import AgentTool
 from backend.llm.rounds import Json
 from backend.loop.tools import SHOWN_AT_ONCE, USE_TOOL, Arguments, Tool
 
@@ -25,7 +26,7 @@ class FindTools(Arguments):
     query: Words = Field("", description="A few words for what it should do, or its name. Leave out to list all names.")
 
 
-def within_limits(tools: list[Tool[Workplace]]) -> list[Tool[Workplace]]:
+def within_limits(tools: list[AgentTool]) -> list[AgentTool]:
     if len(tools) > MAX_LISTED or sum(len(to_json(each.definition)) for each in tools) > MAX_CHARACTERS:
         tools = [replace(each, listed=False) for each in tools]
     if hidden := [each for each in tools if not each.listed]:
@@ -33,7 +34,7 @@ def within_limits(tools: list[Tool[Workplace]]) -> list[Tool[Workplace]]:
     return tools
 
 
-async def _find(tools: Sequence[Tool[Workplace]], _db: Transaction, _place: Workplace, search: FindTools) -> Json:
+async def _find(tools: Sequence[AgentTool], _db: Transaction, _place: Workplace, search: FindTools) -> Json:
     wanted, functions = terms_of(search.query), [each.definition["function"] for each in tools]
 
     def score(function: Json) -> int:

@@ -73,6 +73,18 @@ def _models(agent: Any, overview: Any) -> rx.Component:
     )
 
 
+def _answering(agent: Any, overview: Any) -> rx.Component:
+    chosen = rx.cond(agent.workflow_id, agent.workflow_id, "")
+    listed = AgentState.workflows.filter(lambda each: each.id == chosen).length() > 0
+    workflows = rx.foreach(AgentState.workflows, lambda each: option(each.name, each.id))
+    gone = rx.cond((chosen != "") & ~listed, option(t("agent.workflow_gone"), chosen))
+    return labelled(
+        t("agent.answering"),
+        select(option(t("agent.answers_itself"), ""), workflows, gone, name="workflow_id", default_value=chosen),
+        rx.fragment(t("agent.answering_hint"), " ", t("agent.workflow_reach", people=people_reached(overview.reach))),
+    )
+
+
 def basics(agent: Any, overview: Any) -> rx.Component:
     instructions = el.textarea(name="instructions", rows=9, default_value=agent.instructions)
     description = el.textarea(name="description", rows=2, default_value=agent.description)
@@ -85,6 +97,7 @@ def basics(agent: Any, overview: Any) -> rx.Component:
         labelled(t("field.description"), description, t("agent.description_hint")),
         labelled(t("field.instructions"), instructions, t("agent.instructions_hint")),
         check(t("agent.allow_chat"), "allow_chat", agent.allow_chat, hint=t("agent.allow_chat_hint")),
+        rx.cond(AgentState.workflows.bool() | agent.workflow_id.bool(), _answering(agent, overview)),
         class_name="card form",
     )
     return widgets.form(

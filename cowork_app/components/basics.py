@@ -117,7 +117,14 @@ def empty_state(icon: str, heading: Any, explanation: Any, *actions: rx.Componen
 
 
 def kind_icon(kind: Any) -> Any:
-    icons = {"agent": "bot", "table": "table", "record": "rows-3", "skill": "book-open", "file": "chart-column"}
+    icons = {
+        "agent": "bot",
+        "table": "table",
+        "record": "rows-3",
+        "skill": "book-open",
+        "file": "chart-column",
+        "workflow": "workflow",
+    }
     return rx.match(kind, *((name, rx.icon(icon)) for name, icon in icons.items()), rx.icon("file-text"))
 
 

@@ -76,10 +76,10 @@ def _answer(approval: Any, frozen: Any) -> rx.Component:
     )
 
 
-def card(approval: Any) -> rx.Component:
+def card(approval: Any, own: Any) -> rx.Component:
     frozen = rx.Var(f"({approval.frozen} ?? {{}})").to(dict[str, Any])
     name = rx.cond(frozen["label"], frozen["label"].to(str), t_of("tool", approval.tool))
-    icons = {"send_email": "mail", "fetch_page": "globe", "change_skill": "book-open"}
+    icons = {"send_email": "mail", "fetch_page": "globe", "change_skill": "book-open", "change_workflow": "workflow"}
     icon = rx.match(
         approval.tool,
         *((tool, rx.icon(icon)) for tool, icon in icons.items()),
@@ -89,6 +89,7 @@ def card(approval: Any) -> rx.Component:
         approval.tool,
         ("send_email", _email(approval.arguments, frozen)),
         ("change_skill", _change("skill", frozen)),
+        ("change_workflow", _change("workflow", frozen)),
         rx.cond(frozen["fields"].is_not_none(), _fields(frozen), _change("agent", frozen)),
     )
     return el.div(
@@ -99,7 +100,7 @@ def card(approval: Any) -> rx.Component:
         ),
         body,
         rx.cond(approval.note, el.p(t("card.your_note", note=approval.note), class_name="card-text faint")),
-        rx.cond((approval.status == "pending") & ConversationState.heading.own, _answer(approval, frozen)),
+        rx.cond((approval.status == "pending") & own, _answer(approval, frozen)),
         role="group",
         aria_label=name,
         class_name="approval",

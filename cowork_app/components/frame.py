@@ -12,6 +12,7 @@ from cowork_app.state.frame import Entry, FrameState
 
 _PLACES = {
     "schedules": "calendar-clock",
+    "workflows": "workflow",
     "agents": "bot",
     "documents": "file-text",
     "tables": "table",

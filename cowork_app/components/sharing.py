@@ -86,6 +86,14 @@ def sharing_panel() -> rx.Component:
     return rx.cond(
         sharing.item_id == widgets.SLUG,
         el.div(
+            rx.cond(
+                widgets.PATH.startswith("/workflows/"),
+                el.p(
+                    rx.icon("triangle-alert"),
+                    el.span(t("workflows.sharing_warning", owner=sharing.owner)),
+                    class_name="problem warning",
+                ),
+            ),
             el.ul(owner, rx.foreach(sharing.grantees, _granted), aria_label=t("sharing.title"), class_name="listing"),
             rx.cond(sharing.locked, el.p(t_of("refusal", sharing.locked), class_name="faint"), adding),
             class_name="form",

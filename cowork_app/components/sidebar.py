@@ -40,7 +40,7 @@ def _progress(group: Any) -> rx.Component:
     )
 
 
-def _output(output: Any) -> rx.Component:
+def output_row(output: Any) -> rx.Component:
     content = (
         kind_icon(output.kind),
         el.span(output.title, class_name="grows"),
@@ -93,7 +93,7 @@ def _continuing() -> rx.Component:
     return rx.cond(heading.own & (SidebarState.background.length() > 0), el.div(dialog, class_name="carry-on"))
 
 
-def _open_output() -> rx.Component:
+def open_output() -> rx.Component:
     output = OutputState.output
     return widgets.dialog(
         el.div(widgets.markdown(text=output.text), class_name="dialog-body", tab_index=0),
@@ -113,11 +113,11 @@ def sidebar(shown: Any) -> rx.Component:
     parts = rx.fragment(
         _part("goals", SidebarState.goals.length(), el.ul(rx.foreach(SidebarState.goals, _goal))),
         _part("progress", SidebarState.subtask_count, rx.foreach(SidebarState.progress, _progress)),
-        _part("outputs", SidebarState.outputs.length(), el.ul(rx.foreach(SidebarState.outputs, _output))),
+        _part("outputs", SidebarState.outputs.length(), el.ul(rx.foreach(SidebarState.outputs, output_row))),
         _part("background", SidebarState.background.length(), el.ul(rx.foreach(SidebarState.background, _background))),
         _continuing(),
     )
     return rx.fragment(
         widgets.sidebar(rx.cond(shown, parts, spinner()), top=_stop_button(shown)),
-        rx.cond(shown & (OutputState.output.id != ""), _open_output()),
+        rx.cond(shown & (OutputState.output.id != ""), open_output()),
     )

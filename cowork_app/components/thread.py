@@ -77,7 +77,7 @@ def _agents(message: Any) -> rx.Component:
             widgets.markdown(text=message.text),
             el.p(message.text, class_name="plain"),
         ),
-        rx.cond(message.approval, card(message.approval)),
+        rx.cond(message.approval, card(message.approval, ConversationState.heading.own)),
     )
 
 

@@ -58,6 +58,20 @@ unsaved_offer = _widget("editor", "UnsavedOffer", "page_id")
 schedule_fields = _widget("schedule", "ScheduleFields", "cron", "time_zone")
 schedule_rule = _widget("schedule", "ScheduleRule", "cron")
 upcoming = _widget("schedule", "Upcoming", "times", "time_zone")
+workflow_graph = _widget(
+    "workflow-graph",
+    "WorkflowGraph",
+    "graph",
+    "progress",
+    "editable",
+    "tools",
+    "models",
+    "extra",
+    on_request=_request,
+    on_open=_text,
+)
+run_form = _widget("workflow-run", "RunForm", "inputs", "workflow_id", on_request=_request)
+yaml_box = _widget("workflow-run", "YamlBox", "text", "read_only")
 grid = _widget(
     "grid", "Grid", "columns", "rows", "sorted_by", "descending", "editable", on_sort=_text, on_request=_request
 )

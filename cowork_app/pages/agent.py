@@ -93,6 +93,24 @@ def _mcp_tools(people: Any) -> rx.Component:
     )
 
 
+def _workflow(workflow: Any) -> rx.Component:
+    closed = el.a(t("agent.skill_closed"), href=f"/workflows/{workflow.id}", class_name="tag")
+    return el.li(
+        check(workflow.name, "tools[]", workflow.ticked, hint=workflow.description, default_value=workflow.id),
+        rx.cond(workflow.ticked & ~workflow.counts, closed),
+        key=workflow.id,
+    )
+
+
+def _workflows(people: Any) -> rx.Component:
+    manage = el.a(t("agent.manage_workflows"), href="/workflows", class_name="link")
+    return el.fieldset(
+        el.legend(t("workflows.title")),
+        listing(State.workflows, _workflow),
+        el.small(t("agent.workflow_reach", people=people), " ", manage),
+    )
+
+
 def _skill(skill: Any) -> rx.Component:
     return el.li(
         check(skill.name, "skills[]", skill.ticked, hint=skill.description, default_value=skill.id),
@@ -121,7 +139,9 @@ def _reached(item: Any) -> rx.Component:
 
 def _tools(agent: Any, overview: Any) -> rx.Component:
     people = people_reached(overview.reach)
-    ticks = el.fieldset(*map(_group, GROUPS), _mcp_tools(people), disabled=~overview.editable, class_name="form")
+    ticks = el.fieldset(
+        *map(_group, GROUPS), _workflows(people), _mcp_tools(people), disabled=~overview.editable, class_name="form"
+    )
     form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
     add = upload_dialog(
         t("agent.add_data"),

@@ -14,6 +14,7 @@ from backend.core.secrets import fingerprint
 from backend.core.strings import Text
 from backend.llm.models import model_names
 from backend.toolbox.catalogue import GROUPS, toolbox_for
+from backend.workflows.workflows import WorkflowChoice, workflow_choices
 from cowork_app.state.agents import AgentOptionsState, show_options
 from cowork_app.state.session import Target, action, asker, notify, request, slug_of
 
@@ -41,6 +42,7 @@ class AgentState(rx.State):
     overview: rx.Field[Overview] = rx.field(default_factory=Overview)
     tools: rx.Field[list[ShownTool]] = rx.field(default_factory=list)
     mcp_tools: rx.Field[list[TickableTool]] = rx.field(default_factory=list)
+    workflows: rx.Field[list[WorkflowChoice]] = rx.field(default_factory=list)
     skills: rx.Field[list[SkillChoice]] = rx.field(default_factory=list)
 
     @action
@@ -69,9 +71,11 @@ async def _read(state: AgentState) -> None:
             stored = await access_agent(db, person, state.shown_id)
         except NotFound:
             state.agent, state.overview, state.tools, state.mcp_tools, state.skills = None, Overview(), [], [], []
+            state.workflows = []
             return
         agent = view_agent(stored, await model_names(db))
         state.mcp_tools = await tickable_tools(db, person, agent.tools)
+        state.workflows = await workflow_choices(db, person, stored)
         state.skills = await skill_choices(db, person, stored)
         state.agent, state.overview = agent, await read_overview(db, person, agent.id)
     state.revision = fingerprint(repr((agent, state.overview.slots, (await state.get_state(AgentOptionsState)).models)))

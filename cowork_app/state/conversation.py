@@ -16,6 +16,7 @@ from backend.core.strings import Name, Text
 from backend.modes import actions
 from backend.modes.actions import ConversationChange
 from backend.modes.status import Activity, ConversationView, read_status
+from backend.modes.workflow_runs import run_address
 from backend.task_mode.sidebar import Sidebar, sidebar_of
 from cowork_app.state.frame import tab_of
 from cowork_app.state.messages import read_recent, show_draft, show_messages
@@ -71,7 +72,7 @@ class ConversationState(rx.State):
     server_time: rx.Field[float] = rx.field(0.0)
 
     @action
-    async def load(self) -> None:
+    async def load(self) -> rx.event.EventType[()] | None:
         tab = tab_of(self)
         tab.conversation_id = conversation_id = slug_of(self)  # before reading, so that no change falls in between
         afresh = self.heading.id != conversation_id
@@ -80,7 +81,9 @@ class ConversationState(rx.State):
                 status = await read_status(db, asker(), conversation_id)
             except NotFound:
                 tab.conversation_id, self.heading = None, Heading(conversation_id, missing=True)
-                return
+                return None
+            if status.mode is Mode.WORKFLOW:
+                return rx.redirect(await run_address(db, status.id), replace=True)
             own = status.person_id == asker().id
             sidebar = await sidebar_of(db, status.id, 0) if own and status.mode is Mode.TASK else Sidebar()
             recent = await read_recent(db, status.id, status.message_count)
@@ -91,6 +94,7 @@ class ConversationState(rx.State):
         if afresh:
             await show_draft(self)
             show(await self.get_state(OutputState), output=OpenOutput())
+        return None
 
     @request
     async def send(self, fields: Sending) -> None:

@@ -13,7 +13,7 @@ from backend.modes.status import Activity, ConversationView, recent_conversation
 from backend.sharing import bell
 from backend.sharing.bell import ShareView
 from cowork_app.state.session import action, asker, cookie_of, show, show_me
-from cowork_app.state.tabs import LIST_PAGE, TABS, Tab
+from cowork_app.state.tabs import LIST_PAGE, TABS, Follow, Tab
 
 _AT_WORK = (Activity.QUIET, Activity.NO_PLACE, Activity.WORKING)
 
@@ -35,7 +35,7 @@ class FrameState(rx.State):
     @action
     async def load(self) -> None:
         tab = tab_of(self)
-        tab.conversation_id, tab.at_home = None, False
+        tab.conversation_id, tab.follows, tab.busy = None, None, False
         await show_account(self, asker())
         await _read(self, tab)
 
@@ -78,6 +78,14 @@ async def show_account(state: rx.State, person: Person) -> None:
 def tab_of(state: rx.State) -> Tab:
     token = state.router.session.client_token
     return TABS.setdefault(token, Tab(token, cookie_of(state), asker().id))
+
+
+async def follow(state: rx.State, show_again: Follow) -> None:
+    """Show a page's data, now and as it changes."""
+    tab = tab_of(state)
+    tab.follows = show_again
+    async with reading() as db:
+        tab.busy = await show_again(state, db, asker())
 
 
 async def _read(state: FrameState, tab: Tab) -> None:

@@ -2,12 +2,12 @@
 
 import reflex as rx
 
-from backend.core.database import reading
+from backend.accounts.tables import Person
+from backend.core.database import Database
 from backend.modes.status import waiting_conversations
 from backend.schedules.schedules import count_failed
-from cowork_app.state.frame import Entry, entry_of, tab_of
+from cowork_app.state.frame import Entry, entry_of, follow
 from cowork_app.state.session import action, show
-from cowork_app.state.tabs import Tab
 
 
 class HomeState(rx.State):
@@ -17,13 +17,15 @@ class HomeState(rx.State):
 
     @action
     async def load(self) -> None:
-        tab = tab_of(self)
-        tab.at_home = True
-        await show_waiting(self, tab)
+        await follow(self, _show_home)
 
 
-async def show_waiting(state: rx.State, tab: Tab) -> None:
-    async with reading() as db:
-        waiting = [entry_of(each) for each in await waiting_conversations(db, tab.person_id)]
-        failed = await count_failed(db, tab.person_id)
-    show(await state.get_state(HomeState), waiting=waiting, failed_schedules=failed, loaded=True)
+async def _show_home(state: rx.State, db: Database, person: Person) -> bool:
+    waiting = [entry_of(each) for each in await waiting_conversations(db, person.id)]
+    show(
+        await state.get_state(HomeState),
+        waiting=waiting,
+        failed_schedules=await count_failed(db, person.id),
+        loaded=True,
+    )
+    return False

@@ -1,4 +1,4 @@
-"""The lists of the documents, tables and skills that a person can open."""
+"""The lists of the documents, tables, skills and workflows that a person can open."""
 
 import reflex as rx
 
@@ -8,6 +8,7 @@ from backend.documents.search import Listed, pages_under, search_documents, with
 from backend.sharing.access import visible_to
 from backend.skills.skills import ListedSkill, find_skills
 from backend.tables.catalogue import ListedTable, find_tables
+from backend.workflows.workflows import ListedWorkflow, find_workflows
 from cowork_app.state.session import action, asker
 
 PAGE = 50
@@ -20,6 +21,7 @@ class LibraryState(rx.State):
     documents: rx.Field[list[Listed]] = rx.field(default_factory=list)
     tables: rx.Field[list[ListedTable]] = rx.field(default_factory=list)
     skills: rx.Field[list[ListedSkill]] = rx.field(default_factory=list)
+    workflows: rx.Field[list[ListedWorkflow]] = rx.field(default_factory=list)
     has_more: rx.Field[bool] = rx.field(False)
     searching: rx.Field[bool] = rx.field(False)
     _words: str = ""
@@ -53,6 +55,9 @@ async def _read(state: LibraryState) -> None:
                 found = await pages_under(db, visible, None, length + 1)
                 tops = found[:length]
                 state.documents = await with_branches(db, tops, [each.id for each in tops], length * PAGES_OF_A_TREE)
+            elif state.shown == "/workflows":
+                found = await find_workflows(db, visible, words, length + 1)
+                state.workflows = found[:length]
             elif state.shown == "/skills":
                 found = await find_skills(db, visible, words, length + 1)
                 state.skills = found[:length]

@@ -10,6 +10,7 @@ from typing import Any
 import reflex as rx
 
 from backend.accounts.sign_ins import signed_in_person
+from backend.accounts.tables import Person
 from backend.core import events
 from backend.core.background import cancel, running
 from backend.core.database import reading
@@ -20,7 +21,6 @@ from backend.modes.status import recent_conversations, status_of
 from backend.task_mode.sidebar import sidebar_of
 from cowork_app.state.conversation import ConversationState, Heading, show_heading
 from cowork_app.state.frame import show_account, show_list
-from cowork_app.state.home import show_waiting
 from cowork_app.state.messages import read_recent, show_draft, show_messages
 from cowork_app.state.session import Me, SessionState, forget
 from cowork_app.state.sidebar import show_sidebar
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 300
 BUSY_TAB_SECONDS = 0.25
+FOLLOW_SECONDS = 0.5
 LIST_PAUSE_SECONDS = 0.05  # the list is less urgent than the open conversation, and changes in bursts
 
 Write = Callable[[rx.State, Tab], Awaitable[None]]
@@ -122,7 +123,21 @@ class Live:
             async with reading() as db:
                 recent = await recent_conversations(db, person_id, max(tab.list_length for tab in tabs) + 1)
             await self._write(tabs, partial(show_list, recent=recent))
-            await self._write([tab for tab in tabs if tab.at_home], show_waiting)
+            self._soon(self._push_followed, person_id, {"all": None})
+
+    async def _push_followed(self, person_id: str, changes: dict[Any, Any]) -> None:
+        async def write(state: rx.State, tab: Tab) -> None:
+            if tab.follows:
+                async with reading() as db:
+                    tab.busy = await tab.follows(state, db, await db.get_one(Person, person_id))
+
+        await self._write([tab for tab in self._of(person_id) if tab.follows and (tab.busy or "all" in changes)], write)
+
+    async def tick(self) -> None:
+        while True:
+            await asyncio.sleep(FOLLOW_SECONDS)
+            for person_id in {tab.person_id for tab in TABS.values() if tab.busy and self._connected(tab.token)}:
+                self._soon(self._push_followed, person_id, {})
 
     async def _push_account(self, person_id: str, _changes: dict[Any, Any]) -> None:
         async def write(state: rx.State, tab: Tab) -> None:
@@ -169,6 +184,6 @@ class Live:
 async def pushing(reflex_app: rx.App) -> AsyncIterator[None]:
     live = Live(reflex_app)
     with events.listening(live.hear):
-        async with running(live.sweep()):
+        async with running(live.sweep(), live.tick()):
             yield
     await cancel(list(live.pumps))

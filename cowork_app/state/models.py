@@ -12,10 +12,10 @@ from backend.core.database import reading, transaction
 from backend.core.errors import BadInput
 from backend.core.paging import Window
 from backend.core.strings import Text
+from backend.everyday.groups import EVERYDAY
 from backend.llm import models
 from backend.llm.models import ModelView, NewModel
 from backend.llm.tables import OWN_SERVER
-from backend.toolbox.catalogue import EVERYDAY
 from cowork_app.state.session import Target, action, asker, notify, request
 
 

@@ -10,10 +10,10 @@ from backend.core import clock
 from backend.core.database import reading, transaction
 from backend.core.secrets import fingerprint
 from backend.core.strings import Name, Text, Words, clean
+from backend.everyday.groups import EVERYDAY
 from backend.llm.models import model_names
 from backend.modes.actions import NewConversation, start_conversation
 from backend.modes.status import recent_conversations
-from backend.toolbox.catalogue import EVERYDAY
 from cowork_app.state.session import action, asker, request
 
 SHOWN_AGENTS = 6

@@ -2,11 +2,13 @@
 
 import reflex as rx
 
+from backend.accounts.tables import Person
 from backend.agents.picker import AgentChoice, pickable_agents
-from backend.core.database import reading, transaction
+from backend.core.database import Database, reading, transaction
 from backend.schedules import schedules
 from backend.schedules.schedules import NewSchedule, ScheduleChange, ScheduleView
-from cowork_app.state.session import Target, action, asker, request
+from cowork_app.state.frame import follow
+from cowork_app.state.session import Target, action, asker, request, show
 
 OFFERED_AGENTS = 300
 
@@ -24,19 +26,19 @@ class SchedulesState(rx.State):
     async def load(self) -> None:
         async with reading() as db:
             self.agents = await pickable_agents(db, asker(), "", OFFERED_AGENTS)
-        await _read(self)
+        await follow(self, _show_schedules)
 
     @request
     async def create(self, fields: NewSchedule) -> None:
         async with transaction() as db:
             await schedules.create_schedule(db, asker(), fields)
-        await _read(self)
+        await follow(self, _show_schedules)
 
     @request
     async def change(self, fields: ScheduleEdit) -> None:
         async with transaction() as db:
             await schedules.change_schedule(db, asker(), fields.id, fields)
-        await _read(self)
+        await follow(self, _show_schedules)
 
     @request
     async def run(self, fields: Target) -> str:
@@ -47,9 +49,9 @@ class SchedulesState(rx.State):
     async def delete(self, fields: Target) -> None:
         async with transaction() as db:
             await schedules.delete_schedule(db, asker(), fields.id)
-        await _read(self)
+        await follow(self, _show_schedules)
 
 
-async def _read(state: SchedulesState) -> None:
-    async with reading() as db:
-        state.schedules, state.loaded = await schedules.list_schedules(db, asker()), True
+async def _show_schedules(state: rx.State, db: Database, person: Person) -> bool:
+    show(await state.get_state(SchedulesState), schedules=await schedules.list_schedules(db, person), loaded=True)
+    return False

@@ -31,7 +31,7 @@ def backend(pytestconfig, tmp_path_factory):
 def site(backend, model, caplog):
     """A test leaves no work behind, and no error in the log unless it takes it out of `caplog`."""
     yield backend
-    for kind in ("run", "subtask", "chat", "title"):
+    for kind in ("run", "subtask", "chat", "title", "step"):
         model.always(kind, lambda each: each.fail(400))
     backend.settle(model)
     assert [each.getMessage() for each in caplog.get_records("call") if each.levelno >= logging.ERROR] == []

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import SCREENS, sign_in
 from tests.support.served import Served
 from tests.support.servers import Mailbox
+from tests.support.waiting import PATIENCE
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +44,7 @@ def visit(browser, request):
     def visit(site, path, person=None, also=None, **options):
         context = stack.enter_context(browser.new_context(base_url=site.url, **SCREENS[screen] | options))
         context.grant_permissions(["clipboard-read", "clipboard-write"])
-        context.set_default_timeout(45_000)
+        context.set_default_timeout(PATIENCE * 750)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         context.on("request", lambda sent: sent.url.startswith((site.url, also or site.url)) or faults.append(sent.url))

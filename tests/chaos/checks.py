@@ -62,7 +62,8 @@ class Audit:
             if len(failed) > len(self.given_up):
                 yield f"failed, though the model would have answered: {failed}"
         for error in {error for each in self.log for error in each.errors} - {REJECTED, OUTCOME_UNKNOWN}:
-            yield f"a call failed: {error}"
+            if not (self.given_up and error.startswith("步驟「ask")):
+                yield f"a call failed: {error}"
 
     def _arguments(self, name, *tools):
         return [arguments[name] for each in self.stored for tool, arguments in each.calls if tool in tools]
@@ -73,10 +74,14 @@ class Audit:
         written = [each["text"] for each in self.messages if each["kind"] in ("goal_done", "answer")]
         yield from _differences("subtasks", subtasks, self._arguments("title", "delegate"))
         made = self._arguments("title", "record_output", "create_document", "create_table")
-        yield from _differences("outputs", outputs, made)
+        cut_short = self.task.stopped_at or self.given_up  # then a workflow need not have come to each of its steps
+        flows = [f"Flow {given['mark']}" for each in self.stored for _, given in each.calls if "mark" in given]
+        yield from _differences("outputs", outputs, made + [each for each in flows if each in outputs or not cut_short])
         yield from _differences("written", written, self._arguments("text", "write_message"))
         cards, asked = [card["arguments"]["subject"] for card in self.cards], self._arguments("subject", "send_email")
-        yield from _differences("cards", cards, set(asked) & set(cards) if self.task.stopped_at else asked)
+        yield from _differences(
+            "cards", cards, set(asked) & set(cards) if self.task.stopped_at or (flows and cut_short) else asked
+        )
 
     def _emails(self):
         answers = {"approve": "approved", "reject": "rejected", None: "stopped"}
@@ -96,7 +101,10 @@ class Audit:
         for step, kind in {each.step: each.kind for each in self.log}.items():
             if charges[step] > 1 or not (charges[step] or step in self.given_up or self.task.stopped_at):
                 yield f"a round of a {kind} was charged {charges[step]} times"
-        if not isclose(total := sum(each["credits"] for each in self.usage), self.status["credits_used"]):
+        if not isclose(
+            total := sum(each["credits"] for each in self.usage if each["purpose"] != "workflow"),
+            self.status["credits_used"],
+        ):
             yield f"the rounds cost {total}, and the conversation {self.status['credits_used']}"
 
     def _stopped(self):

@@ -88,8 +88,8 @@ def _exchange(request, number):
 
 def _reply(task, request, exchange):
     mark, earlier = f"<{exchange.number}>", sum(each["role"] == "assistant" for each in request.body["messages"])
-    play = {"run": script.coordinate, "subtask": script.do_subtask}.get(request.kind)
-    calls = play(task, request.text, earlier, mark) if play else []
+    play = {"run": script.coordinate, "subtask": script.do_subtask, "step": script.do_subtask}.get(request.kind)
+    calls = play(task, request.text, earlier, mark, request.tools) if play else []
     exchange.calls = [(each["function"]["name"], json.loads(each["function"]["arguments"])) for each in calls]
     return completion({"tool_calls": calls} if calls else {"content": f"Said {mark}"}, tokens=exchange.number + 1)
 

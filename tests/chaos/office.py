@@ -8,12 +8,18 @@ from collections import Counter, defaultdict, deque
 from tests.chaos import script
 from tests.chaos.checks import Audit, most_at_once
 from tests.chaos.task import Task, insist
-from tests.support.client import Team
+from tests.support.client import Team, Workflow
 from tests.support.servers import Mailbox
 
 OPEN_TASKS = 7  # more than a person's five places
+SCHEDULED_EVERY = 60  # two in so many tasks are started by a schedule
 STUCK_SECONDS = 240  # without a round, so that a slow machine is no violation
 TOOLS = ["create_document", "create_table", "send_email"]
+
+
+def agent_of(team, person):
+    person.patch("/me", current_project_id=person.post("/projects", name="Office")["id"])
+    return team.agent(person, tools=[*TOOLS, Workflow(person, script.WORKFLOW).id])
 
 
 class TaskMailbox(Mailbox):
@@ -70,17 +76,20 @@ class Desk(threading.Thread):
     def __init__(self, office, team, chance):
         super().__init__(daemon=True)
         self.office, self.chance, self.person = office, chance, team.person(unlimited_credits=True)
-        self.person.patch("/me", current_project_id=self.person.post("/projects", name="Office")["id"])
-        self.agent = team.agent(self.person, tools=TOOLS)
+        self.agent = agent_of(team, self.person)
+        self.scheduled, self.started = [], 0
         self.open, self.ended, self.spans = [], deque(), deque(maxlen=500)
-        self.cursor, self.last_id = {}, None
+        self.last_id = None
 
     def run(self):
         office = self.office
-        while (self.open or self.ended or not office.closing.is_set()) and not office.abandoned.wait(office.pace):
+        while (self.open or self.scheduled or self.ended or not office.closing.is_set()) and not office.abandoned.wait(
+            office.pace
+        ):
             try:
                 if len(self.open) < OPEN_TASKS and not office.closing.is_set():
                     self._start_task()
+                self._await_firings()
                 if self.open:
                     self._look()
                 while self.ended and self.ended[0].ended_at + office.cooling < time.monotonic():
@@ -92,7 +101,7 @@ class Desk(threading.Thread):
 
     def _parts(self):
         return self.chance.choices(
-            ["note", "page", "table", "mail", "mail", "mail"], k=self.chance.choice([1, 1, 1, 1, 2, 2, 5])
+            ["note", "page", "table", "flow", "mail", "mail"], k=self.chance.choice([1, 1, 1, 1, 2, 2, 5])
         )
 
     def _start_task(self):
@@ -107,13 +116,26 @@ class Desk(threading.Thread):
             self._parts(),
             plan,
             decide=lambda: decisions.choice(["approve", "approve", "reject"]),
+            scheduled=self.started % SCHEDULED_EVERY < 2,
         )
-        task.listed_after, self.last_id = self.last_id, task.id
-        self.open.append(task)
+        task.listed_after, self.last_id, self.started = self.last_id, task.id or self.last_id, self.started + 1
+        (self.open if task.id else self.scheduled).append(task)
         self.office.count(started=1)
 
+    def _await_firings(self):
+        for task in list(self.scheduled):
+            if task.has_fired():
+                self.open.append(task)
+            elif time.monotonic() > task.due_at + STUCK_SECONDS:
+                self.office.violations.append(f"{task.name}: its schedule did not fire")
+            else:
+                continue
+            self.scheduled.remove(task)
+
     def _look(self):
-        query = {"limit": 500} | ({"after": after} if (after := self.open[0].listed_after) else {})
+        query = {"limit": 500} | (
+            {"after": after} if (after := min(each.listed_after or "" for each in self.open)) else {}
+        )
         listed = {each["id"]: each for each in insist(self.person, "GET", "/conversations", params=query)["items"]}
         self._within_places(sum(each["activity"] == "working" for each in listed.values()))
         self.chance.choice(self.open).count_running()
@@ -130,6 +152,10 @@ class Desk(threading.Thread):
     def _check(self, task):
         office = self.office
         audit = Audit(task, office.mailbox.take(task))
+        if task.due_at:
+            if len((schedule := task.schedule())["history"]) != 1:
+                task.violations.append(f"its schedule fired more than once: {schedule['history']}")
+            insist(self.person, "DELETE", f"/schedules/{schedule['id']}", also=[404])
         del office.model.logs[task.name]
         office.violations += [f"{task.name} ({task.id}): {each}" for each in audit.violations()]
         self.spans += [(task.name, start, end) for _, start, end in audit.spans("run", "subtask")]
@@ -138,6 +164,8 @@ class Desk(threading.Thread):
         office.note_peak("subtasks of a conversation", most_at_once(audit.spans("subtask")))
         office.count(
             checked=1,
+            scheduled=bool(task.due_at),
+            workflow_rounds=sum(each.kind == "step" for each in audit.stored),
             stopped=bool(task.stopped_at),
             rounds=len(audit.stored),
             emails=len(audit.emails),

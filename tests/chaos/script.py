@@ -9,6 +9,18 @@ from tests.support.model import call, delegate, email, goal, write
 REQUEST = re.compile(r"Task (t\d+), request (m\d+):([ a-z]*)")
 TASK = re.compile(r"Task (t\d+)")
 MARK = re.compile(r"<(\d+)>")
+WORKFLOW = """
+name: Flow
+inputs: [{name: mark}]
+steps:
+  - {id: page, tool: create_document, with: {title: "Flow {{ inputs.mark }}", markdown: "# Flow"}}
+  - id: each
+    for_each: [note, mail]
+    steps:
+      - id: ask
+        prompt: "{{ inputs.mark }} # Your subtask: {{ item }}"
+        tools: [record_output, send_email]
+"""
 STOPPED = re.compile("left_unread_by_a_stop|已停止工作")
 
 
@@ -25,7 +37,7 @@ def new_messages(briefing):
     return [each["text"] for each in section(briefing, "Messages") if each.get("new")]
 
 
-def coordinate(task, briefing, earlier_rounds, mark):
+def coordinate(task, briefing, earlier_rounds, mark, _tools):
     if earlier_rounds:
         return [call("end_run")]
     goals, subtasks, calls = section(briefing, "Goals"), section(briefing, "Subtasks"), []
@@ -44,12 +56,13 @@ def coordinate(task, briefing, earlier_rounds, mark):
     return calls if any(each["function"]["name"] == "delegate" for each in calls) else [*calls, call("end_run")]
 
 
-def do_subtask(task, brief, earlier_rounds, mark):
+def do_subtask(task, brief, earlier_rounds, mark, tools):
     """No calls: it is time for the summary."""
     if earlier_rounds:
         return []
     note = call("record_output", title=f"Note {mark}", text="Noted.")
     return {
+        "flow": [call(flow, mark=f"Task {task} {mark}") for flow in tools if flow.startswith("wfl_")],
         "note": [note],
         "page": [call("create_document", title=f"Page {mark}", markdown="# Page"), note],
         "table": [call("create_table", title=f"Table {mark}", columns=[{"name": "a", "type": "text"}])],

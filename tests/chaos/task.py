@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 
 import httpx
 
@@ -31,13 +32,35 @@ def insist(person, method, path, /, also=(), **options):
 class Task:
     """`plan` is what the person does next, one at each look: None waits, "stop" stops, and a list is a request."""
 
-    def __init__(self, person, agent, model, parts, plan=(), decide=lambda: "approve"):
+    def __init__(self, person, agent, model, parts, plan=(), decide=lambda: "approve", scheduled=False):
         self.person, self.name, self.plan, self.decide = person, f"t{next(_numbers)}", list(plan), decide
         self.sent, self.decisions, self.violations = [], {}, []
         self.began_at, self.stopped_at, self.ended_at = time.monotonic(), None, None
         self.log = model.logs[self.name] = []
-        self.id = self._send("/conversations", parts, agent_id=agent, mode="task")["id"]
-        self.path = f"/conversations/{self.id}"
+        self.id = self.due_at = None
+        if scheduled:
+            self._schedule(agent, parts)
+        else:
+            self.id = self._send("/conversations", parts, agent_id=agent, mode="task")["id"]
+
+    @property
+    def path(self):
+        return f"/conversations/{self.id}"
+
+    def _schedule(self, agent, parts):
+        self.sent.append(text := script.request_text(self.name, 1, parts))
+        at = datetime.now(UTC) + timedelta(seconds=80)  # the start of a minute that is at least 20 s away
+        fields = {"agent_id": agent, "text": text, "cron": f"{at.minute} {at.hour} * * *", "time_zone": "UTC"}
+        insist(self.person, "POST", "/schedules", also=[409], json=fields)
+        self.due_at = time.monotonic() + 80
+
+    def schedule(self):
+        return next(each for each in insist(self.person, "GET", "/schedules")["items"] if each["text"] == self.sent[0])
+
+    def has_fired(self):
+        if history := self.schedule()["history"]:
+            self.id, self.began_at = history[0]["conversation_id"], time.monotonic()
+        return bool(history)
 
     def read(self, part=""):
         return insist(self.person, "GET", self.path + part, params={"limit": 500})

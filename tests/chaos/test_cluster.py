@@ -15,4 +15,4 @@ def test_two_hundred_tasks_on_four_processes_survive_every_kind_of_fault(tmp_pat
     assert (storm.violations, storm.logged_errors) == ([], {}), report
     assert counts["checked"] >= 200, report
     assert storm.injected.keys() == {*KINDS, *FAILURES}, report
-    assert all(counts[each] for each in ("emails", "rejected", "stopped")), report
+    assert all(counts[each] for each in ("emails", "rejected", "stopped", "scheduled", "workflow_rounds")), report

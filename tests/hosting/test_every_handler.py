@@ -29,6 +29,7 @@ REFUSED, HARMLESS = "refused", "harmless"
 def calls(its):
     """For each handler: what a stranger is answered, the page, and the arguments."""
     task, agent, page = f"/chat/{its['task']}", f"/agents/{its['agent']}", f"/documents/{its['document']}"
+    workflow = f"/workflows/{its['workflow']}"
     in_task = {"conversation_id": its["task"]}
     table, cells = f"/tables/{its['table']}", {"columns": ["a"], "cells": ["Mine"], "was": ["x"]}
     design = {"title": "Mine", "new_names": ["b"], "new_types": ["text"]}
@@ -102,6 +103,17 @@ def calls(its):
         "SkillState.load": event(HARMLESS, f"/skills/{its['skill']}"),
         "SkillState.create": form(HARMLESS, name="mine", description="Mine", steps="Mine"),
         "SkillState.save": form(REFUSED, id=its["skill"], version=1, markdown=SKILL),
+        "WorkflowState.load": event(HARMLESS, workflow),
+        "WorkflowState.create": form(HARMLESS, name="Mine"),
+        "WorkflowState.save": form(REFUSED, id=its["workflow"], version=1, yaml="name: Mine"),
+        "WorkflowState.edit": form(REFUSED, id=its["workflow"], version=1, data={"name": "Mine"}),
+        "WorkflowState.look_back": event(REFUSED, workflow, number=1),
+        "WorkflowState.restore": form(REFUSED, id=its["workflow"], version=1, number=1),
+        "RunsState.load": event(HARMLESS, f"{workflow}?tab=runs&run={its['run']['id']}"),
+        "RunsState.start": form(REFUSED, id=its["workflow"], key="k"),
+        "RunsState.delete": form(REFUSED, id=its["run"]["conversation_id"]),
+        "RunsState.open_step": event(HARMLESS, workflow, step="a"),
+        "RunsState.close_step": event(HARMLESS),
         "PictureState.load": event(HARMLESS, f"/files/{its['file']}"),
         "McpState.load": event(HARMLESS, "/mcp"),
         "McpState.add": form(REFUSED, name="Mine", command="true"),
@@ -177,7 +189,10 @@ def its(site, team, me, model):
         )[0]
     table = me.upload("/tables/import", b"a\nSECRET\n", "SECRET.csv")["id"]
     server = site.admin.post("/mcp-servers", name="SECRET", command=ODD)
+    workflow = me.post("/workflows", yaml="name: SECRET\nresult: SECRET")["id"]
     yield {
+        "workflow": workflow,
+        "run": me.post(f"/workflows/{workflow}/runs"),
         "skill": me.post("/skills", markdown=SKILL)["id"],
         "file": task.sidebar["outputs"][1]["item_id"],
         "server": server,
@@ -210,6 +225,7 @@ def everything_of(me, its):
         "/agents",
         "/keys",
         "/schedules",
+        "/workflows",
         f"/skills/{its['skill']}",
         "/models",
         task,

@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from backend.accounts.sign_ins import COOKIE
 from tests.support.client import PASSWORD
+from tests.support.waiting import PATIENCE
 
 SCREENS = {
     "desktop": {"viewport": {"width": 1440, "height": 900}},
@@ -15,7 +16,7 @@ SCREENS = {
 }
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-expect.set_options(timeout=45_000)
+expect.set_options(timeout=PATIENCE * 750)
 
 
 @contextmanager

@@ -2,10 +2,12 @@
 
 import itertools
 import os
+from textwrap import dedent
 
 import httpx
 
 from tests.support.model import PRICES
+from tests.support.waiting import eventually
 
 PASSWORD = "a long enough password"
 SITE_KEY = "sk-the-sites-own-key"
@@ -116,6 +118,42 @@ class Conversation:
     @property
     def cards(self):
         return [each["approval"] for each in self.messages if each["approval"]]
+
+
+class Workflow:
+    def __init__(self, person, yaml):
+        self.person, self.id = person, person.post("/workflows", yaml=dedent(yaml))["id"]
+        self.path = f"/workflows/{self.id}"
+
+    def save(self, yaml):
+        return self.person.patch(self.path, yaml=dedent(yaml), version=self.person.get(self.path)["version"])
+
+    def run(self, by=None, /, **inputs):
+        return WorkflowRun(by or self.person, (by or self.person).post(f"{self.path}/runs", inputs=inputs))
+
+
+class WorkflowRun:
+    def __init__(self, person, started):
+        self.person, self.path = person, f"/workflow-runs/{started['id']}"
+        self.conversation = Conversation(person, started["conversation_id"])
+
+    def read(self):
+        return self.person.get(self.path)
+
+    def until(self, *statuses):
+        return eventually(lambda: (run := self.read())["status"] in statuses and run)
+
+    def ended(self):
+        return self.until("done", "failed", "stopped")
+
+    def card(self):
+        return eventually(lambda: self.read()["approval"])
+
+    @property
+    def result(self):
+        run = self.ended()
+        assert run["status"] == "done", run["error"]
+        return run["result"]
 
 
 class Site:

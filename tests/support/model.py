@@ -93,6 +93,8 @@ class Round:
 
     @property
     def kind(self):
+        if self.text.startswith("You do one step"):
+            return "step"
         by_tool = {"delegate": "run", "record_output": "subtask", "confirm": "probe", "current_time": "chat"}
         return next((kind for tool, kind in by_tool.items() if tool in self.tools), "title")
 
@@ -208,6 +210,6 @@ class ScriptedModel(HttpServer):
         return [each for each in self.held if not each.taken]
 
     def __exit__(self, *details):
-        for kind in ("run", "subtask", "chat", "title", "probe"):
+        for kind in ("run", "subtask", "chat", "title", "probe", "step"):
             self.always(kind, lambda each: each.fail(400))
         super().__exit__(*details)

@@ -8,8 +8,8 @@ from backend.agents.routes import remove_model
 from backend.agents.starter import offer_on_starter_agent
 from backend.agents.tables import InstructionsVersion
 from backend.core.site import lock_site
+from backend.everyday.groups import EVERYDAY
 from backend.llm.models import model_named, model_names
-from backend.toolbox.catalogue import EVERYDAY
 from tests.support.client import SITE_KEY
 
 

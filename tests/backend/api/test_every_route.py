@@ -94,6 +94,18 @@ ROUTES = {
     "GET /skills": (401, 200, None),
     "GET /skills/{skill_id}": (401, 404, None),
     "PATCH /skills/{skill_id}": (401, 404, {"markdown": SKILL, "version": 1}),
+    "POST /workflows": (401, 404, {"yaml": "name: n", "project_id": "{project_id}"}),
+    "POST /workflows/import": (401, 422, None),
+    "GET /workflows": (401, 200, None),
+    "GET /workflows/{workflow_id}": (401, 404, None),
+    "PATCH /workflows/{workflow_id}": (401, 404, {"yaml": "name: m", "version": 1}),
+    "GET /workflows/{workflow_id}/export": (401, 404, None),
+    "GET /workflows/{workflow_id}/versions": (401, 404, None),
+    "GET /workflows/{workflow_id}/versions/{number}": (401, 404, None),
+    "POST /workflows/{workflow_id}/runs": (401, 404, {"inputs": {}}),
+    "GET /workflows/{workflow_id}/runs": (401, 404, None),
+    "GET /workflow-runs/{run_id}": (401, 404, None),
+    "GET /workflow-runs/{run_id}/steps/{step}": (401, 404, None),
     "GET /files/{file_id}": (401, 404, None),
     "POST /mcp-servers": (401, 422, {"name": "n"}),
     "GET /mcp-servers": (401, 200, None),
@@ -121,6 +133,7 @@ ROUTES = {
     "DELETE /tables/{table_id}": (401, 404, None),
     "DELETE /documents/{document_id}": (401, 404, None),
     "DELETE /skills/{skill_id}": (401, 404, None),
+    "DELETE /workflows/{workflow_id}": (401, 404, None),
     "DELETE /mcp-servers/{server_id}": (401, 404, None),
     "DELETE /schedules/{schedule_id}": (401, 404, None),
     "DELETE /session": (401, 204, None),
@@ -145,7 +158,10 @@ def ids(team, me, model, settle, mailbox, shop):
     server = me.post("/mcp-servers", name="n", url=shop.url)
     document = me.post("/documents", title="t", markdown="m")["id"]
     table = me.upload("/tables/import", b"a\n1\n")["id"]
+    workflow = me.post("/workflows", yaml="name: n")["id"]
     return {
+        "workflow_id": workflow,
+        "run_id": me.post(f"/workflows/{workflow}/runs")["id"],
         "skill_id": me.post("/skills", markdown=SKILL)["id"],
         "file_id": task.sidebar["outputs"][0]["item_id"],
         "server_id": server["id"],
@@ -173,6 +189,7 @@ def ask(site, team, ids):
         values = (
             ids
             | {"model": team.default_model, "fresh": unique("fresh"), "kind": "search", "issuer_hash": "x"}
+            | {"number": "1", "step": "s"}
             | other_ids
         )
         method, path = route.format(**values).split()

@@ -1,0 +1,1 @@
+"""The tools that both agents and workflows work with."""

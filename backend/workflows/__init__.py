@@ -1,0 +1,1 @@
+"""Fixed procedures of model, tool, condition and for-each steps."""

@@ -1,0 +1,84 @@
+from playwright.sync_api import expect
+
+from tests.support.browser import box, button, downloaded, payload
+from tests.support.client import Workflow
+
+
+def test_a_workflow_is_built_in_forms_and_yaml_and_watched_as_it_runs(visit, site, team, me, model, mailbox, screen):
+    page = visit(site, "/workflows", me)
+    dialog, graph = page.get_by_role("dialog"), page.get_by_role("group", name="流程圖")
+    button(page, "新增工作流").click()
+    dialog.get_by_label("名稱").fill("開發信")
+    button(page, "建立").click()
+    graph.get_by_role("button", name="草稿").click()
+    dialog.get_by_role("combobox", name="模型").select_option(team.default_model)
+    button(dialog, "儲存").click()
+    expect(dialog).to_have_count(0)
+
+    button(page, "新增步驟").click()
+    dialog.get_by_label("步驟名稱").fill("寄出")
+    dialog.get_by_label("種類").select_option("tool")
+    dialog.get_by_role("combobox", name="工具").select_option("send_email")
+    for name, value in {"to": "buyer@example.com", "subject": "{{ steps.沒有 }}", "body": ""}.items():
+        dialog.get_by_role("textbox", name=name, exact=True).fill(value)
+    button(dialog, "steps.草稿").click()
+    button(dialog, "儲存").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("找不到步驟「沒有」")
+    dialog.get_by_role("textbox", name="subject").fill("報價")
+    button(dialog, "儲存").click()
+    expect(graph).to_contain_text("寄送 Email")
+
+    page.get_by_role("link", name="YAML", exact=True).click()
+    yaml = page.get_by_role("textbox", name="YAML")
+    saved = yaml.input_value()
+    yaml.fill(saved.replace("  - id: 草稿\n", "  - id: 草稿\n    needs: [寄出]\n"))
+    button(page, "儲存").click()
+    expect(page.get_by_role("alert")).to_contain_text("步驟「草稿」，第 5 行：這些步驟互相等待")
+    yaml.fill(saved + 'result: "寄好了：{{ steps.草稿 }}"\n')
+    button(page, "儲存").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    button(page, "執行").click()
+    dialog.get_by_label("主題").fill("烏龍茶")
+    button(page, "開始執行").click()
+    expect(graph.get_by_role("button", name="草稿").first).to_contain_text("進行中")
+    model.take("step", "烏龍茶").say("好喝的茶")
+    expect(page.get_by_role("group", name="寄送 Email")).to_contain_text("好喝的茶")
+    button(page, "同意").click()
+    expect(page.get_by_text("寄好了：好喝的茶")).to_be_visible()
+    graph.get_by_role("button", name="草稿").first.click()
+    expect(dialog).to_contain_text("用三句話介紹：烏龍茶")
+    assert [each["Subject"] for each in mailbox.messages if each["Reply-To"] == me.email] == ["報價"]
+
+
+def test_a_workflow_is_imported_taken_back_a_version_exported_and_shared(visit, site, team, me):
+    page = visit(site, "/workflows", me)
+    button(page, "匯入").click()
+    page.get_by_label("檔案").set_input_files(payload("a.yaml", b"name: First\n"))
+    button(page.get_by_role("dialog"), "匯入").click()
+    page.get_by_role("button", name="開始").click()
+    page.get_by_label("工作流名稱").fill("Second")
+    button(page, "儲存").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Second")
+    button(page, "版本").click()
+    page.get_by_role("dialog").get_by_role("listitem").last.get_by_role("button").click()
+    page.get_by_role("dialog").get_by_role("button", name="還原").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("First")
+    button(page, "關閉").click()
+    assert downloaded(page, "下載 YAML") == ("First.yaml", b"name: First\n")
+    button(page, "權限").click()
+    expect(page.get_by_role("dialog")).to_contain_text("碰得到 林怡君 打得開的所有東西")
+
+
+def test_an_answering_workflow_turns_task_mode_off(visit, site, team, me):
+    workflow = Workflow(me, 'name: 回聲\ninputs: [{name: text}]\nresult: "你說：{{ inputs.text }}"')
+    page = visit(site, f"/agents/{team.agent()}", me)
+    page.get_by_label("由工作流回覆").select_option(workflow.id)
+    button(page, "儲存").click()
+    expect(page.get_by_text("已儲存")).to_be_visible()
+    page.goto("/chat")
+    expect(page.get_by_text("這個 AI Agent 由工作流回覆，不能使用任務模式。")).to_be_visible()
+    expect(page.get_by_role("radio", name="任務")).to_be_disabled()
+    box(page).fill("早安")
+    button(page, "送出").click()
+    expect(page.get_by_role("log")).to_contain_text("你說：早安")

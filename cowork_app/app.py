@@ -49,6 +49,7 @@ app = rx.App(
             "items",
             "usage",
             "workflows",
+            "record",
         )
     ],
     head_components=[

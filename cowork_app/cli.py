@@ -13,6 +13,7 @@ import uvloop
 from pydantic import ValidationError
 
 from backend import lifetime
+from backend.accounts.audit import audit
 from backend.accounts.links import add_reset_link, path_of
 from backend.accounts.people import NewPerson, person_with_email, store_person
 from backend.core import logs
@@ -152,6 +153,7 @@ def add_user(email: str, name: str, admin: bool, password_stdin: bool) -> None:
     async def add(fields: NewPerson) -> None:
         async with lifetime.database(), transaction() as db:
             await store_person(db, fields)
+            audit(db, None, "person_added", fields.email, {"admin": bool(fields.admin)})
 
     with _plain_errors():
         asyncio.run(add(NewPerson(email=email, name=name, password=password, admin=admin)))
@@ -167,6 +169,7 @@ def reset_user(email: str) -> None:
         async with lifetime.database(), transaction() as db:
             if not (person := await person_with_email(db, email.strip().lower())):
                 raise click.ClickException(f"Nobody has the email {email}.")
+            audit(db, None, "reset_link_made", person.email)
             return (await public_url(db) or "http://127.0.0.1:3000") + path_of(add_reset_link(db, person))
 
     with _plain_errors():

@@ -15,8 +15,8 @@ export function Dialog({ heading, onClose, wide, children }) {
       ref={dialog}
       className={wide ? "dialog wide" : "dialog"}
       aria-labelledby={headingId}
-      onClose={() => onClose()}
-      onClick={(event) => event.target.closest("[data-closes]") && close()}
+      onClose={(event) => event.target === dialog.current && onClose()}
+      onClick={(event) => event.target.closest("[data-closes]")?.closest("dialog") === dialog.current && close()}
     >
       <h2 id={headingId}>{heading}</h2>
       <CloseDialog.Provider value={close}>{children}</CloseDialog.Provider>

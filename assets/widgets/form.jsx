@@ -134,6 +134,9 @@ export function Form({ onRequest, extra, clears, failure, keep, changesOnly, chi
   );
 }
 
+/** The page that sent the person to sign in, if it is one of ours. */
+export const whereNext = (usual) => /^\/[\w/-]*$/.exec(new URLSearchParams(location.search).get("next"))?.[0].replace(/^\/+/, "/") ?? usual;
+
 /** For what changes the cookie. The page is then loaded afresh, since a socket keeps the cookie it opened with. */
 export function SessionForm({ method = "POST", path, goto, done, ...rest }) {
   const [finished, setFinished] = useState(false);
@@ -147,9 +150,8 @@ export function SessionForm({ method = "POST", path, goto, done, ...rest }) {
     try {
       await call(method, path, { ...values, language, token: query.get("token") ?? "" });
       if (done) return setFinished(true);
-      if (method === "DELETE") forgetDrafts();
-      const next = new URL(/^\/[\w/-]*$/.exec(query.get("next"))?.[0].replace(/^\/+/, "/") ?? goto, location.origin);
-      location.assign(next);
+      if (goto === "/login") forgetDrafts();
+      location.assign(whereNext(goto));
     } catch (refusal) {
       setError(refusal.message);
       setBusy(false);

@@ -1,6 +1,6 @@
 // The two panels that open and close: the task's sidebar, and on a phone the list of conversations.
 import { Menu, PanelRight, X } from "lucide-react";
-import { createContext, useContext, useEffect, useState, useSyncExternalStore } from "react";
+import { createContext, useContext, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { useLocation } from "react-router";
 import { remember, useRemembered } from "./storage.js";
 import { t } from "./texts.js";
@@ -51,14 +51,50 @@ const OpenDrawer = createContext(null);
 export function Frame({ nav, children }) {
   const [open, setOpen] = useState(false);
   const { key } = useLocation();
+  const frame = useRef();
+  const focus = (selector) => frame.current.querySelector(selector)?.focus();
+  const close = () => {
+    if (open) focus(".drawer-button");
+    setOpen(false);
+  };
   useEffect(() => setOpen(false), [key]);
+  useEffect(() => {
+    if (open) focus(".nav-link");
+  }, [open]);
+  useEffect(() => {
+    const search = (event) => {
+      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      focus(".nav input[type=search]");
+    };
+    addEventListener("keydown", search);
+    return () => removeEventListener("keydown", search);
+  }, []);
   return (
-    <div className="frame" data-drawer={open} onKeyDown={(event) => event.key === "Escape" && setOpen(false)}>
+    <div ref={frame} className="frame" data-drawer={open} onKeyDown={(event) => event.key === "Escape" && !event.target.closest("dialog") && close()}>
+      <button type="button" className="button skip" onClick={() => focus("main h1")}>
+        {t("frame.skip")}
+      </button>
       {nav}
-      <button type="button" className="scrim" aria-label={t("frame.close_list")} onClick={() => setOpen(false)} />
+      <button type="button" className="scrim" aria-label={t("frame.close_list")} onClick={close} />
       <OpenDrawer.Provider value={() => setOpen(true)}>{children}</OpenDrawer.Provider>
     </div>
   );
+}
+
+const SEARCH_MS = 200;
+
+/** `words` are what the results on show were found by, which outlast a change of page. */
+export function ListSearch({ words, onSearch }) {
+  const [box, timer] = [useRef(), useRef()];
+  useEffect(() => {
+    if (document.activeElement !== box.current) box.current.value = words;
+  }, [words]);
+  const typed = ({ target }) => {
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => onSearch(target.value), SEARCH_MS);
+  };
+  return <input ref={box} type="search" maxLength={200} aria-label={t("frame.search")} placeholder={t("frame.search")} onInput={typed} />;
 }
 
 export function DrawerButton() {

@@ -27,7 +27,7 @@ export function Shell({ me, receipts, notice, connection, onStart, onSend, child
 
   useEffect(() => {
     document.documentElement.lang = language;
-    if (me.signed_out) location.assign(`/login?next=${encodeURIComponent(location.pathname)}`);
+    if (me.signed_out) location.assign(`/login?ended=1&next=${encodeURIComponent(location.pathname)}`);
     if (!me.id) return;
     const somebodyElse = person && person !== me.id;
     if (somebodyElse) forgetDrafts();
@@ -69,10 +69,12 @@ function Notice({ notice }) {
   );
 }
 
-export function PageTitle({ text }) {
+/** `count` is of the conversations that need the person. The installed app's icon carries it too. */
+export function PageTitle({ text, count = 0 }) {
   useEffect(() => {
-    document.title = text ? `${text} · Cowork` : "Cowork";
-  }, [text]);
+    document.title = `${count ? `(${count}) ` : ""}${text ? `${text} · ` : ""}Cowork`;
+    navigator.setAppBadge?.(count).catch(Boolean);
+  }, [text, count]);
   return null;
 }
 

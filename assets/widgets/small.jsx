@@ -1,6 +1,7 @@
 // Controls that are too small for a file each.
 import { Check, Copy, Printer } from "lucide-react";
 import { useEffect, useState } from "react";
+import { newKey } from "./api.js";
 import { language, t } from "./texts.js";
 
 const COPIED_MS = 2000;
@@ -35,11 +36,27 @@ export const PrintButton = () => (
   </button>
 );
 
-export function Time({ at }) {
+export function Time({ at, seconds }) {
   const moment = new Date(at.replace(" ", "T"));
   const today = moment.toDateString() === new Date().toDateString();
-  const shown = moment.toLocaleString(language, { dateStyle: today ? undefined : "medium", timeStyle: "short", hourCycle: "h23" });
+  const shown = moment.toLocaleString(language, { dateStyle: today ? undefined : "medium", timeStyle: seconds ? "medium" : "short", hourCycle: "h23" });
   return <time dateTime={moment.toISOString()}>{shown}</time>;
+}
+
+export function Duration({ seconds }) {
+  const [unit, size] = seconds < 90 ? ["second", 1] : seconds < 5400 ? ["minute", 60] : ["hour", 3600];
+  return (seconds / size).toLocaleString(language, { style: "unit", unit, maximumFractionDigits: seconds / size < 10 ? 1 : 0 });
+}
+
+/** Tells the server that the messages up to `until` have been seen, once the tab is in front. */
+export function Seen({ conversationId, until, onSeen }) {
+  useEffect(() => {
+    const tell = () => until && !document.hidden && onSeen(newKey(), { conversation_id: conversationId, read_until: until });
+    tell();
+    document.addEventListener("visibilitychange", tell);
+    return () => document.removeEventListener("visibilitychange", tell);
+  }, [conversationId, until]);
+  return null;
 }
 
 /** Both times are by the server's clock, in seconds. */

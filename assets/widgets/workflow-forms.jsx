@@ -25,6 +25,16 @@ function withValue(data, [part, ...rest], value) {
   return typeof part === "number" ? (data ?? []).toSpliced(part, 1, ...(changed ? [changed] : [])) : { ...data, [part]: changed };
 }
 
+/** With each reference to `steps.OLD` or `inputs.OLD` changed. `renames` has the new names by the old. */
+function renamed(value, family, renames, key) {
+  const again = (each, its) => renamed(each, family, renames, its);
+  const now = (name) => renames.get(name) ?? name;
+  if (Array.isArray(value)) return value.map((each) => (key === "needs" && family === "steps" ? now(each) : again(each)));
+  if (value && typeof value === "object") return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, again(each, name)]));
+  const reference = new RegExp(String.raw`\b(${family}\.)([\p{L}\d_]+)`, "gu");
+  return typeof value === "string" ? value.replace(/\{[{%].*?[}%]\}/gs, (braces) => braces.replace(reference, (_, start, name) => start + now(name))) : value;
+}
+
 /** The lists of steps around a place, outermost first, each with the step that holds the next. */
 function blocksAround(data, path) {
   const blocks = [];
@@ -142,9 +152,10 @@ const Buttons = ({ removable }) => (
 );
 
 function StartForm({ data, models, save }) {
-  const [inputs, setInputs] = useState(data.inputs ?? []);
+  const [rows, setRows] = useState((data.inputs ?? []).map((each) => ({ ...each, was: each.name })));
   const send = (key, { name, description, model }) => {
-    const { description: _a, model: _b, inputs: _c, ...rest } = data;
+    const { description: _a, model: _b, inputs: _c, ...rest } = renamed(data, "inputs", new Map(rows.map((each) => [each.was, each.name])));
+    const inputs = rows.map((each) => ({ ...each, was: undefined }));
     save(key, { name, ...filledOnly({ description, model, inputs }), ...rest, name });
   };
   return (
@@ -158,7 +169,7 @@ function StartForm({ data, models, save }) {
       <Field label={t("field.description")} hint={t("workflows.description_hint")}>
         <textarea name="description" rows={2} defaultValue={data.description} />
       </Field>
-      <ValueRows legend={t("workflows.inputs")} hint={t("workflows.inputs_hint")} rows={inputs} setRows={setInputs} withDefaults />
+      <ValueRows legend={t("workflows.inputs")} hint={t("workflows.inputs_hint")} rows={rows} setRows={setRows} withDefaults />
       <Buttons />
     </Form>
   );
@@ -197,7 +208,7 @@ function StepForm({ data, step: stored, path, tools, models, save }) {
       for_each: () => ({ for_each: meant(values.expression, step.for_each), steps: step.steps }),
     };
     const changed = values.remove ? null : { id: values.id, ...filledOnly({ needs: values.needs, on_error: values.goes_on && "continue" }), ...own[kind]() };
-    save(key, withValue(data, path, changed));
+    save(key, renamed(withValue(data, path, changed), "steps", new Map(changed ? [[step.id, changed.id]] : [])));
   };
   const argument = (name) => (
     <Field key={`${toolId} ${name}`} label={name + (required.includes(name) ? "" : t("workflows.optional"))} hint={properties[name]?.description}>
@@ -249,7 +260,7 @@ function StepForm({ data, step: stored, path, tools, models, save }) {
         <>
           <ModelField models={models} chosen={step.model} />
           <ValueRows legend={t("workflows.fields")} hint={t("workflows.fields_hint")} rows={fields} setRows={setFields} />
-          <Ticks legend={t("workflows.may_use")} name="tools" ticked={step.tools} options={tools.map(({ name }) => [name, toolName(name, tools)])} />
+          <Ticks legend={t("workflows.may_use")} name="tools" ticked={step.tools} options={[...new Set([...tools.map((each) => each.name), ...(step.tools ?? [])])].map((name) => [name, toolName(name, tools)])} />
         </>
       )}
       {others.length > 0 && <Ticks legend={t("workflows.waits_for")} name="needs" ticked={step.needs} options={others.map(({ id }) => [id, id])} />}

@@ -122,7 +122,7 @@ export function WorkflowGraph({ graph, progress, editable, tools = NONE, models,
       </div>
       {editing && (
         <Suspense>
-          <Editing {...editing} {...{ data, tools, models }} save={(key, changed) => onRequest(key, { ...extra, data: changed })} onClose={() => setEditing(null)} />
+          <Editing {...editing} {...{ data, tools, models }} save={(key, changed) => onRequest(key, { ...extra, data: JSON.parse(JSON.stringify(changed)) })} onClose={() => setEditing(null)} />
         </Suspense>
       )}
     </div>

@@ -6,16 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlmodel import col, delete, select
 
+from backend.accounts.audit import audit
 from backend.accounts.passwords import hash_password
-from backend.accounts.people import (
-    Account,
-    NewPerson,
-    access_person,
-    person_with_email,
-    require_admin,
-    set_password,
-    store_person,
-)
+from backend.accounts.people import Account, NewPerson, access_person, person_with_email, set_password, store_person
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Link, Person
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction
@@ -46,6 +40,7 @@ def _token(link_id: str) -> str:
 
 def invite(db: Transaction, admin: Person, note: str) -> Link:
     require_admin(admin)
+    audit(db, admin, "invited", note)
     db.add(link := Link(note=note, expires_at=clock.now() + INVITATION_LIFE))
     return link
 
@@ -60,12 +55,15 @@ async def open_invitations(db: Database, admin: Person) -> list[Invitation]:
 
 async def withdraw(db: Transaction, admin: Person, link_id: str) -> None:
     require_admin(admin)
-    await db.exec(delete(Link).where(col(Link.id) == link_id))
+    for note in (await db.run(delete(Link).where(col(Link.id) == link_id).returning(col(Link.note)))).scalars():
+        audit(db, admin, "invitation_withdrawn", note)
 
 
 async def join(db: Transaction, token: str, account: Account) -> Person:
     link_id = _signed_id(token)
     person = await store_person(db, NewPerson(**account.model_dump()))
+    person.email_vouched = False
+    audit(db, person, "joined", person.email)
     if await _use(db, link_id):
         raise Forbidden("link_invalid")
     return person
@@ -73,7 +71,8 @@ async def join(db: Transaction, token: str, account: Account) -> Person:
 
 async def reset_link_for(db: Transaction, admin: Person, person_id: str) -> Link:
     require_admin(admin)
-    return add_reset_link(db, await access_person(db, person_id))
+    audit(db, admin, "reset_link_made", (person := await access_person(db, person_id)).email)
+    return add_reset_link(db, person)
 
 
 def add_reset_link(db: Transaction, person: Person) -> Link:

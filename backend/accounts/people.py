@@ -7,8 +7,10 @@ from pydantic import BaseModel, StringConstraints
 from sqlalchemy import ColumnElement, ScalarSelect
 from sqlmodel import col, delete, select
 
+from backend.accounts.audit import audit
 from backend.accounts.passwords import Password, hash_password
 from backend.accounts.projects import is_member
+from backend.accounts.rights import require_admin
 from backend.accounts.sign_ins import Credentials, check_credentials, end_sign_ins, sign_in_id
 from backend.accounts.tables import Link, Membership, Person, SignIn
 from backend.core import events
@@ -79,15 +81,10 @@ class PersonView:
 
 def view_person(person: Person) -> PersonView:
     return PersonView(
-        **person.model_dump(exclude={"password_hash", "weekly_units", "monthly_units"}),
+        **person.model_dump(exclude={"password_hash", "weekly_units", "monthly_units", "email_vouched"}),
         weekly_credits=to_credits(person.weekly_units),
         monthly_credits=to_credits(person.monthly_units),
     )
-
-
-def require_admin(person: Person) -> None:
-    if not person.admin:
-        raise Forbidden("admins_only")
 
 
 async def lock_person(db: Transaction, person_id: str | ScalarSelect[str]) -> None:
@@ -122,6 +119,7 @@ async def store_person(db: Transaction, fields: NewPerson) -> Person:
 
 async def add_person(db: Transaction, admin: Person, fields: NewPerson) -> Person:
     require_admin(admin)
+    audit(db, admin, "person_added", fields.email, Rights(**fields.model_dump()).model_dump(exclude_none=True))
     return await store_person(db, fields)
 
 
@@ -132,6 +130,9 @@ async def change_person(db: Transaction, admin: Person, person_id: str, change: 
     person = await access_person(db, person_id)
     if change.email and change.email != person.email:
         await _require_free_email(db, change.email)
+    changed = change.model_dump(include=set(PersonChange.model_fields), exclude_none=True)
+    audit(db, admin, "person_changed", person.email, changed | ({"password": "…"} if change.password else {}))
+    person.email_vouched = person.email_vouched or bool(change.email)
     person.sqlmodel_update(change.model_dump(include={"email", "name", "active"}, exclude_none=True))
     _set_rights(person, change)
     if not await has_admin(db):
@@ -179,7 +180,11 @@ def known_by(words: str) -> ColumnElement[bool]:
 
 
 async def find_people(db: Database, words: str, limit: int) -> list[Person]:
-    return list(await db.exec(select(Person).where(known_by(words)).order_by(Person.id).limit(limit)))
+    return list(
+        await db.exec(
+            select(Person).where(known_by(words), Person.password_hash != "").order_by(Person.id).limit(limit)
+        )
+    )
 
 
 async def person_with_email(db: Database, email: str) -> Person | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlmodel import col, delete, select, update
 from sqlmodel.sql.expression import SelectOfScalar
 
+from backend.accounts.audit import audit
 from backend.accounts.tables import Membership, Person, Project
 from backend.core.database import Database, Transaction, upsert
 from backend.core.errors import Forbidden, NotFound
@@ -72,9 +73,11 @@ async def enrol(db: Transaction, person_id: str, project_id: str) -> None:
 
 async def remove_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
     """Anyone may leave."""
-    if not may_manage(person, await access_project(db, person, project_id)) and member_id != person.id:
+    if not may_manage(person, project := await access_project(db, person, project_id)) and member_id != person.id:
         raise Forbidden("project_makers_only")
-    await db.get(Person, member_id, with_for_update={"key_share": True})  # against making it current meanwhile
+    # The lock is against making it current meanwhile.
+    if member := await db.get(Person, member_id, with_for_update={"key_share": True}):
+        audit(db, person, "member_removed", project.name, member.email)
     await db.exec(
         update(Person)
         .where(col(Person.id) == member_id, col(Person.current_project_id) == project_id)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, StringConstraints
 from sqlmodel import col, delete, func, select
 
+from backend.accounts.audit import audit
 from backend.accounts.passwords import matches
 from backend.accounts.tables import Person, SignIn, SignInAttempt, SignInKind
 from backend.core import clock, events
@@ -41,8 +42,10 @@ class Credentials(BaseModel):
 @dataclass(frozen=True)
 class TokenView:
     id: str
-    name: str  # empty for one from `POST /login`
+    name: str  # a browser's, or a token's, which is empty for one from `POST /login`
     created_at: datetime
+    kind: SignInKind
+    current: bool
 
 
 async def check_credentials(credentials: Credentials, address: str) -> Person:
@@ -74,6 +77,8 @@ def sign_in(db: Transaction, person: Person, kind: SignInKind, name: str = "") -
     token = new_token()
     expires_at = clock.now() + BROWSER_LIFE if kind is SignInKind.BROWSER else None
     db.add(SignIn(fingerprint=fingerprint(token), person_id=person.id, kind=kind, name=name, expires_at=expires_at))
+    if kind is SignInKind.API:
+        audit(db, person, "token_made", name)
     return token
 
 
@@ -93,15 +98,36 @@ async def sign_in_id(db: Database, token: str) -> str:
     return (await db.exec(select(SignIn.id).where(SignIn.fingerprint == fingerprint(token)))).one()
 
 
-async def api_tokens(db: Database, person: Person) -> list[TokenView]:
-    query = select(SignIn).where(SignIn.person_id == person.id, SignIn.kind == SignInKind.API).order_by(SignIn.id)
-    return [TokenView(each.id, each.name, each.created_at) for each in await db.exec(query)]
+async def list_sign_ins(db: Database, person: Person, token: str) -> list[TokenView]:
+    """Browsers and API tokens. `token` is the one that is asking."""
+    alive = col(SignIn.expires_at).is_(None) | (col(SignIn.expires_at) > clock.now())
+    rows = await db.exec(select(SignIn).where(SignIn.person_id == person.id, alive).order_by(SignIn.id))
+    return [
+        TokenView(each.id, each.name, each.created_at, each.kind, each.fingerprint == fingerprint(token))
+        for each in rows
+    ]
 
 
-async def revoke(db: Transaction, person: Person, token_id: str) -> None:
-    if token_id not in [each.id for each in await api_tokens(db, person)]:
+async def revoke(db: Transaction, person: Person, sign_in_id: str) -> None:
+    if not (ended := await db.get(SignIn, sign_in_id)) or ended.person_id != person.id:
         raise NotFound
-    await end_sign_ins(db, person.id, col(SignIn.id) == token_id)
+    audit(db, person, "sign_in_ended", ended.name)
+    await end_sign_ins(db, person.id, col(SignIn.id) == ended.id)
+
+
+def browser_name(user_agent: str) -> str:
+    """As “Safari · iPhone”. Each browser also names those after it in these lists."""
+    browsers = {
+        "Edg": "Edge",
+        "Firefox": "Firefox",
+        "FxiOS": "Firefox",
+        "Chrome": "Chrome",
+        "CriOS": "Chrome",
+        "Safari": "Safari",
+    }
+    systems = {name: name for name in ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")}
+    found = (next((name for mark, name in each.items() if mark in user_agent), "") for each in (browsers, systems))
+    return " · ".join(filter(None, found))
 
 
 async def sign_out(db: Transaction, person: Person, token: str) -> None:

@@ -1,6 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
 
+import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
 from backend.core.columns import big_integer, choice, creation_time, identifier, reference
@@ -20,6 +21,28 @@ class Person(SQLModel, table=True):
     weekly_units: int = big_integer(default=500 * UNITS_PER_CREDIT)
     monthly_units: int = big_integer(default=1500 * UNITS_PER_CREDIT)
     unlimited_credits: bool = False
+    # A super admin or the operator gave the email. One who is invited may type in anybody's.
+    email_vouched: bool = Field(default=True, sa_column_kwargs={"server_default": sa.false()})
+
+
+class Identity(SQLModel, table=True):
+    """Who a person is to an OpenID Connect provider."""
+
+    issuer: str = Field(primary_key=True)
+    subject: str = Field(primary_key=True)
+    person_id: str = reference("person", index=True)
+
+
+class AuditEntry(SQLModel, table=True):
+    """It has no foreign keys, because it outlives all that it names."""
+
+    id: str = identifier("aud")
+    at: datetime = creation_time()
+    actor_id: str = ""
+    actor: str = ""  # their name and email at that time
+    action: str
+    subject: str
+    detail: str
 
 
 class SignInKind(StrEnum):

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 from sqlmodel.sql.expression import SelectOfScalar
 
+from backend.accounts.audit import audit
 from backend.accounts.tables import Person
 from backend.agents.search import AGENTS, index_agent
 from backend.agents.tables import Agent, InstructionsVersion, is_workflow
@@ -131,6 +132,7 @@ async def change_agent(db: Transaction, person: Person, agent_id: str, change: A
             raise Forbidden("owners_only")
         await require_member(db, person.id, change.project_id)
         await move_item(db, agent.item, change.project_id or None)
+        audit(db, person, "agent_moved", f"{agent.item.name} ({agent.id})", change.project_id or "")
     await apply_change(db, person, agent, change, toolbox)
     return agent
 
@@ -201,9 +203,11 @@ async def _take_on_workflow(db: Transaction, person: Person, agent: Agent, workf
     return item.id
 
 
-async def _set_keys(db: Database, person: Person, agent: Agent, keys: dict[str, str]) -> None:
+async def _set_keys(db: Transaction, person: Person, agent: Agent, keys: dict[str, str]) -> None:
     """Only its owner can choose a key, but another editor can leave it chosen."""
     for provider, key_id in keys.items():
         if agent.keys.get(provider) != key_id and (await access_key(db, person, key_id)).provider != provider:
             raise BadInput("key_of_another_provider", provider=provider)
+    if keys != agent.keys:
+        audit(db, person, "key_chosen", f"{agent.item.name} ({agent.id})", keys)
     agent.keys = keys

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlmodel import col, delete, select
 
 from backend.accounts import projects
+from backend.accounts.audit import audit
 from backend.accounts.people import access_person
 from backend.accounts.tables import Person, Project, ProjectInvitation
 from backend.agents.tables import Agent
@@ -29,12 +30,17 @@ async def add_or_invite(db: Transaction, person: Person, project_id: str, member
     await projects.require_manager(db, person, project_id)
     trusted = person.admin or person.id == member_id or await projects.is_member(db, member_id, project_id)
     if trusted or not await _has_something_to_lose(db, member_id):
-        await projects.enrol(db, (await access_person(db, member_id)).id, project_id)
+        await _enrol(db, person, await access_person(db, member_id), project_id)
         return True
     row = upsert(ProjectInvitation).values(person_id=member_id, project_id=project_id, inviter=person.name)
     await db.run(row.on_conflict_do_nothing())
     db.after_commit(events.publish, events.AccountChanged(member_id))
     return False
+
+
+async def _enrol(db: Transaction, person: Person, member: Person, project_id: str) -> None:
+    audit(db, person, "member_added", (await db.get_one(Project, project_id)).name, member.email)
+    await projects.enrol(db, member.id, project_id)
 
 
 async def invitations_for(db: Database, person: Person) -> list[Asked]:
@@ -49,7 +55,7 @@ async def answer_invitation(db: Transaction, person: Person, project_id: str, *,
     if not (await db.run(delete(ProjectInvitation).where(*mine))).rowcount:
         raise NotFound
     if accept:
-        await projects.enrol(db, person.id, project_id)
+        await _enrol(db, person, person, project_id)
     db.after_commit(events.publish, events.AccountChanged(person.id))
 
 

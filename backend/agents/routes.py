@@ -2,7 +2,8 @@
 
 from sqlmodel import select
 
-from backend.accounts.people import require_admin
+from backend.accounts.audit import audit
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.agents.tables import Agent
 from backend.core.database import Database, Transaction
@@ -38,4 +39,5 @@ async def remove_model(db: Transaction, admin: Person, model_id: str) -> None:
             agent.allowed_model_ids = [each for each in agent.allowed_model_ids if each in others] or [others[0]]
             if agent.default_model_id == model_id:
                 agent.default_model_id = agent.allowed_model_ids[0]
+    audit(db, admin, "model_removed", model.name)
     await db.delete(model)

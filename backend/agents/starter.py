@@ -2,8 +2,8 @@
 
 from sqlmodel import col, select
 
-from backend.accounts.people import require_admin
 from backend.accounts.projects import create_project, enrol
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Membership, Person
 from backend.agents.agents import NewAgent, Toolbox, create_agent
 from backend.agents.tables import Agent

@@ -1,14 +1,22 @@
 """People and projects."""
 
 from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
-from backend.accounts import people, projects
+from backend.accounts import people, projects, sign_ins
+from backend.accounts.audit import list_entries
 from backend.accounts.people import NewPerson, OwnChange, PersonChange, PersonView, view_person
 from backend.accounts.projects import ProjectView
+from backend.accounts.sign_ins import TokenView
+from backend.accounts.tables import AuditEntry
 from backend.agents.joining import add_or_invite
-from backend.api.dependencies import Caller, Writing
+from backend.api.dependencies import Caller, Paging, Reading, Token, Writing
+from backend.api.files import Folder, download
+from backend.core.paging import Page
 from backend.core.strings import Name
+from backend.personal.export import export_own_data
+from backend.personal.removal import Confirmation, remove_account
 
 router = APIRouter(tags=["people"])
 
@@ -25,6 +33,32 @@ async def read_me(person: Caller) -> PersonView:
 @router.patch("/me")
 async def change_me(person: Caller, change: OwnChange, db: Writing) -> PersonView:
     return view_person(await people.change_own(db, person, change))
+
+
+@router.get("/me/sign-ins")
+async def list_sign_ins(person: Caller, token: Token, db: Reading) -> Page[TokenView]:
+    return Page(await sign_ins.list_sign_ins(db, person, token or ""), None)
+
+
+@router.delete("/me/sign-ins/{sign_in_id}", status_code=204)
+async def end_sign_in(person: Caller, sign_in_id: str, db: Writing) -> None:
+    await sign_ins.revoke(db, person, sign_in_id)
+
+
+@router.get("/me/export")
+async def export_own(person: Caller, folder: Folder) -> FileResponse:
+    return download(await export_own_data(person, folder))
+
+
+@router.post("/users/{user_id}/remove", status_code=204)
+async def remove_person(person: Caller, user_id: str, confirmation: Confirmation, db: Writing) -> None:
+    """One's own account, or for a super admin anyone's."""
+    await remove_account(db, person, user_id, confirmation)
+
+
+@router.get("/audit")
+async def read_audit_log(person: Caller, window: Paging, db: Reading) -> Page[AuditEntry]:
+    return await list_entries(db, person, window)
 
 
 @router.post("/users", status_code=201)

@@ -15,7 +15,9 @@ from backend.api import (
     mcp,
     models,
     monitoring,
+    oidc,
     push,
+    reviewing,
     schedules,
     services,
     sessions,
@@ -37,11 +39,13 @@ ROUTERS: list[APIRouter] = [
     each.router
     for each in (
         sessions,
+        oidc,
         accounts,
         models,
         agents,
         attachments,
         conversations,
+        reviewing,
         schedules,
         documents,
         tables,

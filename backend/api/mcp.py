@@ -12,7 +12,7 @@ from backend.connectors.mcp.servers import NewServer, ServerView
 from backend.core.database import reading
 from backend.core.errors import Conflict
 from backend.core.paging import Page
-from backend.core.secrets import fingerprint, seal_notice
+from backend.core.secrets import fingerprint, seal_for
 from backend.core.site import public_url
 
 router = APIRouter(tags=["mcp"])
@@ -56,7 +56,9 @@ async def _site_address(request: Request) -> str:
 
 def _back_to_the_page(problem: str = "") -> RedirectResponse:
     """The text is sealed, so that no link can put words of its own on the page."""
-    return RedirectResponse("/mcp" + (f"?{urlencode({'problem': seal_notice(problem)})}" if problem else ""), 303)
+    return RedirectResponse(
+        "/mcp" + (f"?{urlencode({'problem': seal_for('notices', problem)})}" if problem else ""), 303
+    )
 
 
 @router.get("/mcp-servers/{server_id}/sign-in")

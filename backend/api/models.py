@@ -14,7 +14,7 @@ router = APIRouter(tags=["models"])
 @router.post("/models", status_code=201)
 async def add_model(person: Caller, fields: NewModel, db: Writing) -> ModelView:
     """Stores the model without contacting it."""
-    return models.view_model(await models.store_model(db, await models.draft_model(person, fields)), person)
+    return models.view_model(await models.store_model(db, person, await models.draft_model(person, fields)), person)
 
 
 @router.get("/models")

@@ -15,7 +15,7 @@ router = APIRouter(tags=["services"])
 @router.put("/services/{kind}")
 async def set_service(person: Caller, kind: ServiceKind, wanted: ServiceSettings, db: Writing) -> ServiceView:
     """Stores it without contacting it."""
-    await services.store_service(db, kind, await services.draft_service(db, person, kind, wanted))
+    await services.store_service(db, person, kind, await services.draft_service(db, person, kind, wanted))
     await db.flush()
     return await services.view_service(db, person, kind)
 

@@ -13,6 +13,7 @@ from backend.accounts.sign_ins import (
     BROWSER_LIFE,
     COOKIE,
     Credentials,
+    browser_name,
     check_credentials,
     hold_password,
     sign_in,
@@ -52,7 +53,7 @@ async def login(credentials: Credentials, request: Request, db: Writing) -> NewT
 
 @router.post("/session", status_code=204)
 async def open_session(credentials: Credentials, request: Request, response: Response, db: Writing) -> None:
-    _set_cookie(db, await _check(db, credentials, request), request, response)
+    set_cookie(db, await _check(db, credentials, request), request, response)
 
 
 @router.delete("/session", status_code=204)
@@ -65,12 +66,12 @@ async def close_session(person: Caller, token: Token, response: Response, db: Wr
 @router.post("/setup", status_code=204)
 async def set_up(account: AccountByLink, request: Request, response: Response, db: Writing) -> None:
     person = await make_first_admin(db, account.token, account)
-    _set_cookie(db, person, request, response)
+    set_cookie(db, person, request, response)
 
 
 @router.post("/join", status_code=204)
 async def join(account: AccountByLink, request: Request, response: Response, db: Writing) -> None:
-    _set_cookie(db, await links.join(db, account.token, account), request, response)
+    set_cookie(db, await links.join(db, account.token, account), request, response)
 
 
 @router.post("/password-links", status_code=204)
@@ -81,7 +82,7 @@ async def ask_for_password_link(asking: Forgotten, db: Writing) -> None:
 
 @router.post("/password", status_code=204)
 async def reset_password(reset: PasswordByLink, request: Request, response: Response, db: Writing) -> None:
-    _set_cookie(db, await links.reset_password(db, reset.token, reset.password), request, response)
+    set_cookie(db, await links.reset_password(db, reset.token, reset.password), request, response)
 
 
 async def _check(db: Transaction, credentials: Credentials, request: Request) -> Person:
@@ -90,12 +91,16 @@ async def _check(db: Transaction, credentials: Credentials, request: Request) ->
     return person
 
 
-def _set_cookie(db: Transaction, person: Person, request: Request, response: Response) -> None:
+def is_https(request: Request) -> bool:
+    return request.headers.get("origin", str(request.url)).startswith("https:")
+
+
+def set_cookie(db: Transaction, person: Person, request: Request, response: Response) -> None:
     response.set_cookie(
         COOKIE,
-        sign_in(db, person, SignInKind.BROWSER),
+        sign_in(db, person, SignInKind.BROWSER, browser_name(request.headers.get("user-agent", ""))),
         max_age=int(BROWSER_LIFE.total_seconds()),
         httponly=True,
         samesite="lax",
-        secure=request.headers.get("origin", str(request.url)).startswith("https:"),
+        secure=is_https(request),
     )

@@ -36,7 +36,7 @@ from backend.sharing.tables import Item
 from backend.skills.skills import named_in, skills_that_count
 from backend.toolbox.catalogue import kit_of
 from backend.toolbox.skill_tools import loaded
-from backend.workflows.running import Caller, carry_out, run_called_by
+from backend.workflows.running import Caller, carry_out, fail_runs, run_called_by
 from backend.workflows.tables import WorkflowRun
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
@@ -55,7 +55,8 @@ async def reply(lease: jobs.Lease) -> None:
             work = await caller_of(db, lease, place, turn) if run else await _open(db, lease, place, turn)
         except Refusal as refusal:
             await jobs.finish(db, lease)
-            _post_error(db, conversation, refusal.message(person.language))
+            _post_error(db, conversation, cause := refusal.message(person.language))
+            await fail_runs(db, conversation.id, turn.id, cause)
             await end_turn(db, conversation, turn)
             return
     if isinstance(work, Assignment):
@@ -167,7 +168,7 @@ async def _open(db: Transaction, lease: jobs.Lease, place: Workplace, turn: Turn
     return Assignment(
         lease=lease,
         route=route,
-        payer=payer_for(conversation, agent, Purpose.CHAT),
+        payer=payer_for(conversation, agent, Purpose.CHAT, turn.id),
         language=person.language,
         tools=(await kit_of(db, agent, person)).tools,
         context=place,

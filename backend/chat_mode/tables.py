@@ -1,15 +1,21 @@
 from datetime import datetime
 
+import sqlalchemy as sa
 from sqlmodel import Index, SQLModel
 
 from backend.core.columns import choice, creation_time, identifier, reference
 from backend.llm.rounds import Thinking
 
+_OPEN = sa.text("ended_at IS NULL")
+
 
 class Turn(SQLModel, table=True):
     """The agent's reply to the messages from `first_unread` to `last_read`. A conversation has one at a time."""
 
-    __table_args__ = (Index(None, "conversation_id", "ended_at"),)
+    __table_args__ = (
+        Index(None, "conversation_id", "ended_at"),
+        Index("ix_turn_open", "conversation_id", sqlite_where=_OPEN, postgresql_where=_OPEN),
+    )
 
     id: str = identifier("trn")
     conversation_id: str = reference("conversation")

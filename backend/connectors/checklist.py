@@ -8,7 +8,8 @@ import orjson
 from pydantic import BaseModel, Field, StringConstraints
 from yarl import URL
 
-from backend.accounts.people import require_admin
+from backend.accounts.audit import audit
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.connectors.mail import ADDRESS, Mail, mail_server, send_mail
 from backend.core import guarded_http
@@ -69,6 +70,7 @@ async def read_checklist(db: Database, admin: Person) -> Checklist:
 async def set_address(db: Transaction, admin: Person, address: SiteAddress) -> None:
     require_admin(admin)
     (await lock_site(db)).public_url = address.public_url or None
+    audit(db, admin, "address_saved", address.public_url or "")
 
 
 async def try_address(admin: Person) -> None:
@@ -98,6 +100,7 @@ async def set_mail(db: Transaction, admin: Person, mail: MailSettings) -> None:
     if mail.user:
         url = url.with_user(mail.user).with_password(password or "")
     site.sealed_smtp_url, site.mail_from = seal(str(url)), mail.sender
+    audit(db, admin, "mail_saved", mail.host, mail.sender)
 
 
 async def try_mail(admin: Person) -> None:

@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints
 from sqlmodel import SQLModel
 
-from backend.accounts.people import require_admin
+from backend.accounts.audit import audit
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.conversations.addresses import note_addresses, note_results
 from backend.conversations.workplace import Workplace
@@ -88,7 +89,8 @@ async def draft_service(db: Database, admin: Person, kind: ServiceKind, wanted: 
     return service
 
 
-async def store_service(db: Transaction, kind: ServiceKind, service: Service | None) -> None:
+async def store_service(db: Transaction, admin: Person, kind: ServiceKind, service: Service | None) -> None:
+    audit(db, admin, "service_saved", kind, service.provider if service else "")
     if service:
         await db.merge(service)
     elif stored := await db.get(Service, kind):

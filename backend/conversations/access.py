@@ -6,16 +6,20 @@ from sqlmodel import col, select
 
 from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
-from backend.conversations.tables import Conversation
+from backend.conversations.tables import Conversation, Mode
 from backend.core import events, jobs, logs
 from backend.core.database import Database, Transaction, embedded
 from backend.core.errors import Forbidden, NotFound
 
 
+def may_read(person: Person, owner_id: str, mode: Mode) -> bool:
+    return owner_id == person.id or (person.admin and mode is not Mode.WORKFLOW)
+
+
 async def access_conversation(db: Database, person: Person, conversation_id: str) -> Conversation:
     """For reading its messages, which a super admin may too."""
     conversation = await db.get(Conversation, conversation_id)
-    if not conversation or conversation.deleted or not (conversation.person_id == person.id or person.admin):
+    if not conversation or conversation.deleted or not may_read(person, conversation.person_id, conversation.mode):
         raise NotFound
     logs.about(conversation_id=conversation.id)
     return conversation
@@ -23,6 +27,10 @@ async def access_conversation(db: Database, person: Person, conversation_id: str
 
 async def lock_own_conversation(db: Transaction, person: Person, conversation_id: str) -> Conversation:
     await lock_person(db, person.id)
+    return await own_conversation(db, person, conversation_id)
+
+
+async def own_conversation(db: Database, person: Person, conversation_id: str) -> Conversation:
     conversation = await access_conversation(db, person, conversation_id)
     if conversation.person_id != person.id:
         raise Forbidden("not_your_conversation")

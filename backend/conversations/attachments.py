@@ -10,7 +10,7 @@ from backend.conversations.tables import Attachment, AttachmentUse, Conversation
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction, transaction, upsert
 from backend.core.errors import BadInput, NotFound
-from backend.core.files import file_path, picture_name, write_files
+from backend.core.files import file_path, picture_name, remove_files, write_files
 from backend.core.prompts import prompt, to_json
 from backend.core.texts import Language
 from backend.formats.apart import apart, scratch
@@ -118,12 +118,7 @@ async def drop_if_unused(lease: jobs.Lease) -> None:
         attachment = await db.get(Attachment, lease.subject_id, with_for_update=True)
         if attachment and not await _is_used(db, attachment.id):
             await db.delete(attachment)
-            db.after_commit(_remove_files, *_files_of(attachment))
-
-
-def _remove_files(*names: str) -> None:
-    for name in names:
-        file_path(name).unlink(missing_ok=True)
+            db.after_commit(remove_files, *_files_of(attachment))
 
 
 async def _is_used(db: Database, attachment_id: str) -> bool:

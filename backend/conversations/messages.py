@@ -12,7 +12,8 @@ from backend.accounts.tables import Person
 from backend.conversations.access import access_conversation, announce
 from backend.conversations.attachments import attachments_of, use_attachments
 from backend.conversations.cards import CardView, view_card
-from backend.conversations.tables import Attachment, Card, Conversation, Message, MessageKind, Role
+from backend.conversations.search import index_text
+from backend.conversations.tables import Attachment, Card, Conversation, Message, MessageKind, Mode, Role
 from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput
 from backend.core.events import Part, ToolStep
@@ -79,6 +80,8 @@ def add_message(db: Transaction, conversation: Conversation, kind: MessageKind, 
         conversation_id=conversation.id, number=conversation.message_count, kind=kind, text=text, **fields
     )
     conversation.last_message_at = message.at
+    conversation.unread_at = None if message.role is Role.USER or conversation.mode is Mode.WORKFLOW else message.at
+    index_text(db, conversation, text, message.number)
     if kind in (MessageKind.NEED_USER, MessageKind.BLOCKED, MessageKind.PAUSED):
         conversation.asking = kind
     elif kind is MessageKind.ERROR:  # it may pass by itself, so it must not displace what only the person can settle

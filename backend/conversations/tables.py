@@ -31,8 +31,16 @@ class MessageKind(StrEnum):
     ERROR = "error"
 
 
+_KEY: Any = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_FLAGGED = sa.text("asking IS NOT NULL OR unread_at IS NOT NULL OR pinned_at IS NOT NULL")
+
+
 class Conversation(SQLModel, table=True):
-    __table_args__ = (Index(None, "person_id", "last_message_at"), Index(None, "person_id", "id"))
+    __table_args__ = (
+        Index(None, "person_id", "last_message_at"),
+        Index(None, "person_id", "id"),
+        Index("ix_conversation_flagged", "person_id", sqlite_where=_FLAGGED, postgresql_where=_FLAGGED),
+    )
 
     id: str = identifier("cnv")
     person_id: str = reference("person")
@@ -45,6 +53,8 @@ class Conversation(SQLModel, table=True):
     message_count: int = 0
     last_message_at: datetime = creation_time()
     asking: MessageKind | None = choice(MessageKind, default=None)  # the kind of the message that waits for a reply
+    unread_at: datetime | None = None  # of the AI's latest message, until the person has seen it
+    pinned_at: datetime | None = None
     deleted: bool = False  # hidden at once, and purged when its last round has come back
 
 
@@ -71,6 +81,17 @@ class Message(SQLModel, table=True):
     idempotency_key: str | None = None
     steps: list[dict[str, str]] | None = json_value(default=None)  # a chat reply's calls, as `ToolStep`s
     replaced: bool = Field(default=False, sa_column_kwargs={"server_default": sa.false()})  # by an edit or a new reply
+
+
+class Wording(SQLModel, table=True):
+    """The search terms of a message, or with the number 0, of a title."""
+
+    __table_args__ = (Index(None, "conversation_id"),)
+
+    key: int = Field(primary_key=True, sa_type=_KEY, sa_column_kwargs={"autoincrement": False})  # sorts by age
+    conversation_id: str = reference("conversation")
+    number: int
+    terms: str
 
 
 class Attachment(SQLModel, table=True):

@@ -10,6 +10,7 @@ from backend.agents.tables import Agent
 from backend.conversations.access import announce, lock_conversation
 from backend.conversations.attachments import attachments_of
 from backend.conversations.messages import messages_between
+from backend.conversations.search import set_title
 from backend.conversations.tables import Conversation
 from backend.conversations.workplace import payer_for
 from backend.core import jobs
@@ -53,7 +54,7 @@ async def write_title(lease: jobs.Lease) -> None:
             reply, cost = answer
             await charge(db, payer_for(conversation, agent, Purpose.TITLE), cost)
             if current and not current.titled and (title := as_title(reply.text)):
-                current.title, current.titled = title, True
+                await set_title(db, current, title)
             announce(db, conversation, Part.STATUS)
 
 

@@ -62,5 +62,5 @@ class Workplace:
         return Author(self.person.name, self.agent.item.name)
 
 
-def payer_for(conversation: Conversation, agent: Agent, purpose: Purpose) -> Payer:
-    return Payer(conversation.person_id, conversation.id, agent.item.project_id or "", purpose)
+def payer_for(conversation: Conversation, agent: Agent, purpose: Purpose, work_id: str | None = None) -> Payer:
+    return Payer(conversation.person_id, conversation.id, agent.item.project_id or "", purpose, work_id)

@@ -26,5 +26,10 @@ def write_files(contents: dict[str, bytes]) -> None:
         raise outage_of(error) or error from None
 
 
+def remove_files(*names: str) -> None:
+    for name in names:
+        file_path(name).unlink(missing_ok=True)
+
+
 def picture_name(file_id: str, number: int) -> str:
     return f"{file_id}.{number}.jpg"

@@ -29,14 +29,14 @@ def unseal(sealed: str) -> str:
         raise Conflict("secret_key_changed") from None
 
 
-def seal_notice(words: str) -> str:
-    """For words that go through an address. They have their own key, so no page can be made to show a stored secret."""
-    return _fernet("notices").encrypt(words.encode()).decode()
+def seal_for(purpose: str, words: str) -> str:
+    """For words that go through a browser. With a key for each purpose, no page can be made to show a secret."""
+    return _fernet(purpose).encrypt(words.encode()).decode()
 
 
-def unseal_notice(sealed: str) -> str:
+def unseal_for(purpose: str, sealed: str, seconds: int = NOTICE_SECONDS) -> str:
     try:
-        return _fernet("notices").decrypt(sealed.encode(errors="replace"), NOTICE_SECONDS).decode()
+        return _fernet(purpose).decrypt(sealed.encode(errors="replace"), seconds).decode()
     except InvalidToken:
         return ""
 

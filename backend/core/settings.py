@@ -37,6 +37,10 @@ class Settings(BaseSettings):
     task_unattended_runs: PositiveInt = 50
     approval_seconds: PositiveFloat = 86400
     lease_seconds: PositiveFloat = 10
+    oidc_issuer: str | None = Field(None, pattern=r"^(https://|http://(localhost|127\.0\.0\.1)[:/])\S+$")
+    oidc_client_id: str = ""
+    oidc_client_secret: str | None = None
+    oidc_name: str = "SSO"
     metrics_token: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

@@ -38,6 +38,7 @@ class Payer:
     conversation_id: str
     project_id: str
     purpose: Purpose
+    work_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def today() -> date:
 async def charge(db: Transaction, payer: Payer, cost: Cost) -> None:
     values = vars(payer) | vars(cost)
     await db.run(_RECORD, values | {"id": new_id("use"), "at": clock.now()})
-    conversation_id = values.pop("conversation_id")
+    conversation_id, _ = values.pop("conversation_id"), values.pop("work_id")
     await db.run(_add_to("day"), values | {"day": today(), "rounds": 1})
     if cost.units and payer.purpose is not Purpose.WORKFLOW:  # those are its owner's, and outside a task's cap
         await db.run(_add_to("conversation"), {"conversation_id": conversation_id, "units": cost.units})

@@ -22,6 +22,7 @@ class Usage(SQLModel, table=True):
     at: datetime = creation_time()
     person_id: str
     conversation_id: str = Field(index=True)
+    work_id: str | None = None  # its run, subtask or turn
     project_id: str  # empty: a private agent's
     purpose: Purpose = choice(Purpose)
     model: str

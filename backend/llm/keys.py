@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints
 from sqlmodel import col, select
 
+from backend.accounts.audit import audit
 from backend.accounts.tables import Person
 from backend.core.database import Database, Transaction
 from backend.core.errors import NotFound
@@ -37,6 +38,7 @@ def view_key(key: ModelKey) -> KeyView:
 def add_key(db: Transaction, person: Person, fields: NewKey) -> ModelKey:
     sealed = seal_key(fields.api_key) or ""
     db.add(key := ModelKey(owner_id=person.id, name=fields.name, provider=fields.provider, sealed_key=sealed))
+    audit(db, person, "key_added", key.name, key.provider)
     return key
 
 
@@ -49,7 +51,9 @@ async def access_key(db: Database, person: Person, key_id: str) -> ModelKey:
 
 async def delete_key(db: Transaction, person: Person, key_id: str) -> None:
     """The secret goes. The row stays, so that its owner still sees what it paid for."""
-    (await access_key(db, person, key_id)).sealed_key = ""
+    key = await access_key(db, person, key_id)
+    key.sealed_key = ""
+    audit(db, person, "key_removed", key.name, key.provider)
 
 
 async def list_keys(db: Database, person: Person, window: Window) -> Page[KeyView]:

@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 from sqlmodel import select
 
-from backend.accounts.people import require_admin
+from backend.accounts.audit import audit
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.core.credits import Credits, to_credits, to_units
 from backend.core.database import Database, Transaction
@@ -122,11 +123,12 @@ async def probe(model: Model) -> None:
         raise ModelFailure(Cause.NO_TOOLS, model.name)
 
 
-async def store_model(db: Transaction, model: Model) -> Model:
+async def store_model(db: Transaction, admin: Person, model: Model) -> Model:
     """Add a drafted model, or replace the one with its id."""
     await lock_site(db)
     if (namesake := await model_named(db, model.name)) and namesake.id != model.id:
         raise Conflict("model_name_taken", name=model.name)
+    audit(db, admin, "model_saved", model.name, model.litellm_model)
     return await db.merge(model)
 
 

@@ -83,11 +83,15 @@ class Signature:
     def read(self, call: Call) -> Any:
         if call.arguments is None:
             raise ToolError("The arguments were not a complete JSON object. Call the tool again.")
-        try:
-            return self.arguments.model_validate(call.arguments)
-        except ValidationError as error:
-            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
-            raise ToolError(f"Nothing was done. Call again with these mended: {'; '.join(faults)}") from None
+        return read_arguments(self.arguments, call.arguments)
+
+
+def read_arguments(model: type[BaseModel], arguments: Json) -> Any:
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
+        raise ToolError(f"Nothing was done. Call again with these mended: {'; '.join(faults)}") from None
 
 
 @dataclass(frozen=True)

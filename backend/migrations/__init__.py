@@ -9,6 +9,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 
+from backend.conversations.search import holds_the_index
 from backend.core.database import Database, Transaction, embedded, transaction
 from backend.core.errors import Conflict
 from backend.tables.storage import holds_records
@@ -17,8 +18,8 @@ _ADVISORY_LOCK = 0xC0_0C
 
 
 def of_the_schema(name: str | None, kind: str, _parents: object) -> bool:
-    """The SQL tables of people's records are data, and no migration's concern."""
-    return kind != "table" or not holds_records(name or "")
+    """The SQL tables of people's records are data, and the search index is each database's own."""
+    return not (kind == "table" and holds_records(name or "")) and not holds_the_index(name or "")
 
 
 def alembic_config(connection: sa.Connection) -> Config:

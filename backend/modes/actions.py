@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlmodel import col, select
 
+from backend.accounts.audit import audit
 from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
 from backend.agents.agents import agent_to_start_with, may_use
@@ -15,6 +16,7 @@ from backend.conversations.addresses import allow_host
 from backend.conversations.attachments import attachments_of
 from backend.conversations.cards import CardAnswer, Decision, end_card
 from backend.conversations.messages import Draft, add_own_message, check_draft, sent_before
+from backend.conversations.search import set_title
 from backend.conversations.tables import Card, CardStatus, Conversation, Message, Mode, Role
 from backend.conversations.titles import MAX_LENGTH
 from backend.core import clock, jobs
@@ -43,6 +45,9 @@ class ConversationChange(BaseModel):
     title: Title | None = None
     model: Text | None = None
     thinking: Thinking | None = None
+    pinned: bool | None = None
+    read_until: int | None = Field(default=None, description="The `message_count` that the person has seen.")
+    dismiss: bool = Field(default=False, description="With `read_until`: take it out of the inbox, unanswered.")
 
 
 async def start_conversation(db: Transaction, person: Person, fields: NewConversation, key: str | None = None) -> str:
@@ -130,7 +135,15 @@ async def change_conversation(
             db, await db.get_one(Agent, conversation.agent_id), change.model
         )
     if change.title:
-        conversation.title, conversation.titled = change.title, True
+        await set_title(db, conversation, change.title)
+    if change.pinned is not None:
+        conversation.pinned_at = (conversation.pinned_at or clock.now()) if change.pinned else None
+    if change.read_until is not None and change.read_until >= conversation.message_count:
+        conversation.unread_at = None
+        if change.dismiss:
+            conversation.asking = None
+        if change.dismiss and conversation.mode is Mode.TASK:
+            await task_mode.let_be(db, conversation)
     conversation.thinking = change.thinking or conversation.thinking
     announce(db, conversation, Part.STATUS)
 
@@ -175,6 +188,7 @@ async def answer_card(db: Transaction, person: Person, card_id: str, answer: Car
     if approved and answer.allow_host and "host" in (card.frozen or {}):
         await allow_host(db, conversation.id, card.arguments["url"])
     card.note = "" if approved else answer.note
+    audit(db, person, card.status, card.tool, {"card": card.id, "conversation": conversation.id})
     await _MODES[conversation.mode].hear_answer(db, conversation, card)
     return card
 

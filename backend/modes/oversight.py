@@ -5,7 +5,8 @@ from datetime import datetime
 
 from sqlmodel import col, select
 
-from backend.accounts.people import known_by, require_admin
+from backend.accounts.people import known_by
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.conversations.tables import Conversation, Mode
 from backend.core.database import Database

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from sqlmodel import col
 
 from backend.accounts.tables import Person
 from backend.chat_mode.tables import Turn
+from backend.conversations.access import may_read
 from backend.conversations.tables import Card, CardStatus, Conversation, MessageKind, Mode
 from backend.core.columns import table_of
 from backend.core.credits import to_credits
@@ -52,6 +54,8 @@ class ConversationView:
     credits_used: float = 0
     paused: Pause | None = None
     attention: str | None = None  # why it waits for the person: a message's kind, or `stalled`
+    unread: bool = False
+    pinned: bool = False
 
 
 _conversation, _task = table_of(Conversation).c, table_of(Task).c
@@ -61,7 +65,17 @@ _HAS_CARD = sa.exists().where(*_open_turn, col(Card.id) == Turn.card_id, col(Car
 _STATUS = (
     sa.select(
         *_conversation[
-            "id", "person_id", "agent_id", "title", "mode", "thinking", "message_count", "last_message_at", "asking"
+            "id",
+            "person_id",
+            "agent_id",
+            "title",
+            "mode",
+            "thinking",
+            "message_count",
+            "last_message_at",
+            "asking",
+            "unread_at",
+            "pinned_at",
         ],
         *_task["due_at", "working", "waiting_since", "unfinished_subtasks", "open_cards", "paused", "closing"],
         sa.select(col(Model.name)).where(col(Model.id) == _conversation.model_id).label("model"),
@@ -79,12 +93,36 @@ _ONE = _STATUS.where(_conversation.id == sa.bindparam("id"))
 _OWN = _STATUS.where(_conversation.person_id == sa.bindparam("person")).order_by(_conversation.last_message_at.desc())
 _LISTED = _conversation.mode != Mode.WORKFLOW
 _RECENT = _OWN.where(_LISTED).limit(sa.bindparam("limit"))
-_MAY_WAIT = _OWN.where(_conversation.asking.is_not(None) | (_task.open_cards > 0) | _HAS_CARD | _HAS_GOAL)
+
+
+def _among(*sources: sa.Select[*tuple[Any, ...]]) -> sa.Select[*tuple[Any, ...]]:
+    """Each source reads a small index, so that a person's settled conversations cost nothing."""
+    ids = sa.union(*(each.correlate(None) for each in sources))
+    return (
+        _STATUS.where(_conversation.id.in_(ids))
+        .order_by(_conversation.last_message_at.desc())
+        .limit(sa.bindparam("limit"))
+    )
+
+
+def _flagged(column: sa.Column[Any]) -> sa.Select[*tuple[Any, ...]]:
+    return sa.select(_conversation.id).where(_conversation.person_id == sa.bindparam("person"), column.is_not(None))
+
+
+_TURNS_PERSON = sa.select(_conversation.person_id).where(_conversation.id == Turn.conversation_id).correlate(Turn)
+_OPEN = _among(
+    _flagged(_conversation.asking),
+    sa.select(_task.id).where(_task.person_id == sa.bindparam("person"), _task.settled == sa.false()),
+    sa.select(col(Turn.conversation_id)).where(
+        col(Turn.ended_at).is_(None), _TURNS_PERSON.scalar_subquery() == sa.bindparam("person")
+    ),
+)
+_UNREAD, _PINNED = _among(_flagged(_conversation.unread_at)), _among(_flagged(_conversation.pinned_at))
 
 
 async def read_status(db: Database, person: Person, conversation_id: str) -> ConversationView:
     row = (await db.run(_ONE, {"id": conversation_id})).first()
-    if not row or not (row.person_id == person.id or person.admin):
+    if not row or not may_read(person, row.person_id, row.mode):
         raise NotFound
     return _view(row, own=row.person_id == person.id)
 
@@ -108,14 +146,15 @@ async def list_conversations(db: Database, person: Person, window: Window) -> Pa
     return Page(views, views[-1].id if len(rows) > window.limit else None)
 
 
-async def recent_conversations(db: Database, person_id: str, limit: int) -> list[ConversationView]:
-    return [_view(row, own=True) for row in await db.run(_RECENT, {"person": person_id, "limit": limit})]
+async def _listed(statement: sa.Executable, db: Database, person_id: str, limit: int) -> list[ConversationView]:
+    """Newest first."""
+    return [_view(row, own=True) for row in await db.run(statement, {"person": person_id, "limit": limit})]
 
 
-async def waiting_conversations(db: Database, person_id: str) -> list[ConversationView]:
-    """All that wait for the person, newest first."""
-    views = (_view(row, own=True) for row in await db.run(_MAY_WAIT, {"person": person_id}))
-    return [view for view in views if view.attention]
+recent_conversations = partial(_listed, _RECENT)
+open_conversations = partial(_listed, _OPEN)  # those that wait for the person, or are at work
+unread_conversations = partial(_listed, _UNREAD)
+pinned_conversations = partial(_listed, _PINNED)
 
 
 def _view(row: sa.Row[*tuple[Any, ...]], *, own: bool) -> ConversationView:
@@ -144,6 +183,8 @@ def _view(row: sa.Row[*tuple[Any, ...]], *, own: bool) -> ConversationView:
         can_stop=bool(row.due_at or row.working or row.unfinished_subtasks or row.replying),
         credits_used=to_credits(row.units or 0),
         paused=row.paused,
+        unread=row.unread_at is not None,
+        pinned=row.pinned_at is not None,
     )
 
 

@@ -20,10 +20,10 @@ from backend.chat_mode import events as chat_mode
 from backend.chat_mode.by_workflow import place_of
 from backend.chat_mode.tables import Turn
 from backend.conversations.cards import CardView, view_card
-from backend.conversations.messages import Draft, add_own_message, check_draft, sent_before
+from backend.conversations.messages import Draft, add_own_message, sent_before
 from backend.conversations.tables import Card, CardStatus, Conversation, Mode, Output, OutputKind
 from backend.core.database import Database, Transaction
-from backend.core.errors import BadField, Conflict, NotFound
+from backend.core.errors import BadField, BadInput, Conflict, NotFound
 from backend.core.strings import clean_json, shorten
 from backend.sharing.access import open_to_person
 from backend.sharing.tables import Item
@@ -32,7 +32,7 @@ from backend.task_mode.tables import Subtask
 from backend.workflows.running import add_run, run_called_by
 from backend.workflows.saving import planned
 from backend.workflows.tables import StepRun, WorkflowRun
-from backend.workflows.templates import as_text
+from backend.workflows.templates import MAX_CHARACTERS, as_text
 from backend.workflows.workflows import access_workflow
 
 MAX_RUNNING = 5
@@ -131,7 +131,8 @@ async def start_run(db: Transaction, person: Person, workflow_id: str, fields: N
     draft = Draft(
         text="\n".join([workflow.item.name, *(f"{name}: {as_text(each)}" for name, each in inputs.by_name().items())])
     )
-    check_draft(draft)
+    if len(draft.text) > MAX_CHARACTERS:
+        raise BadInput("inputs_too_long", limit=MAX_CHARACTERS)
     at_work = select(func.count()).join_from(Conversation, Turn).where(Conversation.person_id == person.id, _BY_HAND)
     waiting = sa.exists().where(col(Card.id) == Turn.card_id, col(Card.status) == CardStatus.PENDING)
     if (await db.exec(at_work.where(col(Turn.ended_at).is_(None), ~waiting))).one() >= MAX_RUNNING:
@@ -151,6 +152,8 @@ def _checked(model: Any, given: dict[str, Any]) -> Any:
         return model.model_validate(clean_json(given))
     except ValidationError as error:
         raise BadField(error.errors()[0]) from None
+    except RecursionError:
+        raise BadField({"type": "invalid", "loc": ("inputs",)}) from None
 
 
 async def run_address(db: Database, conversation_id: str) -> str:

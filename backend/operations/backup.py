@@ -6,12 +6,14 @@ It is read from the database's own schema and not from the code's, so any versio
 import os
 import zipfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import orjson
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from backend.conversations.search import holds_the_index
 from backend.core.database import Database, disconnect, reading, snapshot
 from backend.core.errors import Conflict
 from backend.core.secrets import key_path, site_mark
@@ -35,7 +37,7 @@ class Manifest(BaseModel):
 
 async def tables_of(db: Database) -> dict[str, sa.Table]:
     schema = sa.MetaData()
-    await (await db.connection()).run_sync(schema.reflect)
+    await (await db.connection()).run_sync(partial(schema.reflect, only=lambda name, _: not holds_the_index(name)))
     return {name: table for name, table in schema.tables.items() if name not in _NOT_DATA}
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlmodel import col, func, select
 
-from backend.accounts.people import require_admin
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.core.credits import to_credits
 from backend.core.database import Database

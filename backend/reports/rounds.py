@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlmodel import col, select
 
-from backend.accounts.people import require_admin
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person, Project
 from backend.core.columns import table_of
 from backend.core.credits import to_credits
@@ -54,7 +54,7 @@ class RoundView:
     at: datetime
     person_id: str
     person: str
-    conversation_id: str | None  # only for its own person
+    conversation_id: str | None  # only for its own person, which a workflow's owner need not be
     purpose: Purpose
     model: str
     project_id: str | None
@@ -114,7 +114,7 @@ def _view(row: sa.Row[*tuple[Any, ...]], viewer: Person) -> RoundView:
         row.at,
         row.person_id,
         row.person,
-        row.conversation_id if row.person_id == viewer.id else None,
+        row.conversation_id if row.person_id == viewer.id and row.purpose is not Purpose.WORKFLOW else None,
         row.purpose,
         row.model,
         row.project_id or None,

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 from sqlmodel import col, delete, select
 
+from backend.accounts.audit import audit
 from backend.accounts.tables import Person, Project
 from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput, Conflict
@@ -40,9 +41,16 @@ async def set_grants(db: Transaction, person: Person, item_id: str, wanted: Gran
     for grantee in levels:
         if await grantee_name(db, grantee) is None:
             raise BadInput("unknown_grantee", grantee=grantee)
-    await ring(
-        db, person, item, levels.keys() - set(await db.exec(select(Grant.grantee).where(Grant.item_id == item.id)))
-    )
+    before = dict((await db.exec(select(Grant.grantee, Grant.level).where(Grant.item_id == item.id))).all())
+    await ring(db, person, item, levels.keys() - before.keys())
+    for to in sorted(each for each in before.keys() | levels.keys() if before.get(each) != levels.get(each)):
+        audit(
+            db,
+            person,
+            f"shared_{levels[to]}" if to in levels else "unshared",
+            f"{item.name} ({item.id})",
+            f"{await grantee_name(db, to) or ''} ({to})".strip(),
+        )
     await replace_grants(db, item, levels)
     return GrantList(grants=[GrantEntry(to=to, level=level) for to, level in levels.items()])
 

@@ -63,7 +63,7 @@ class Query(Selection):
     group_by: list[Group] = Field([], max_length=20)
     totals: list[Total] = Field([], max_length=50, description="For each group, or without groups for all matches.")
     sort: list[Sort] = Field([], max_length=20)
-    limit: int = Field(50, ge=1, le=500, description="50 if left out.")
+    limit: int = Field(50, ge=1, le=1000, description="50 if left out.")
     offset: int = Field(0, ge=0, le=10**9)
 
 

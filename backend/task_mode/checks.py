@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlmodel import col, func, select
+from sqlmodel import col, false, func, select
 
 from backend.accounts.tables import Person
 from backend.agents.agents import may_use
@@ -42,7 +42,9 @@ async def gather_checks(db: Database, conversation: Conversation, board: Board, 
 
 async def _has_free_place(db: Database, task: Task, now: datetime) -> bool:
     """Conversations that have waited longer come first."""
-    others = select(func.count()).where(Task.person_id == task.person_id, Task.id != task.id)
+    others = select(func.count()).where(
+        Task.person_id == task.person_id, col(Task.settled) == false(), Task.id != task.id
+    )
     working = others.where(col(Task.working)).scalar_subquery()
     ahead = others.where(col(Task.waiting_since) < (task.waiting_since or now)).scalar_subquery()
     return (await db.exec(select(working + ahead))).one() < MAX_WORKING_CONVERSATIONS

@@ -63,7 +63,7 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
     return Assignment(
         lease=lease,
         route=route,
-        payer=payer_for(conversation, agent, Purpose.TASK),
+        payer=payer_for(conversation, agent, Purpose.TASK, run.id),
         language=person.language,
         tools=COORDINATOR_TOOLS,
         context=place,
@@ -137,6 +137,7 @@ async def _fail(scheduler: Scheduler, run: Run, failed: Failed) -> None:
     await scheduler.post(
         MessageKind.ERROR, await scheduler.say("work.run_failed", cause=failed.cause.message(person.language))
     )
+    run.failed = True
     rules.leave_unread(scheduler.board.task, run)
     shown = col(Subtask.conversation_id) == run.conversation_id, col(Subtask.read_by) == run.id
     await scheduler.db.exec(update(Subtask).where(*shown).values(read_by=None))

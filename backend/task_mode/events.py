@@ -11,7 +11,7 @@ from backend.core.events import Part
 from backend.core.settings import settings
 from backend.task_mode import rules
 from backend.task_mode.scheduler import Scheduler
-from backend.task_mode.tables import Background, Status, Task
+from backend.task_mode.tables import Background, Closing, Status, Task
 
 
 async def hear_message(db: Transaction, conversation: Conversation, message: Message) -> None:
@@ -35,6 +35,14 @@ async def start_now(db: Transaction, conversation: Conversation) -> None:
     scheduler = await Scheduler.load(db, conversation)
     rules.hear_start_now(scheduler.board.task, clock.now())
     await scheduler.settle()
+
+
+async def let_be(db: Transaction, conversation: Conversation) -> None:
+    """The person knows that it has stalled, and leaves it so."""
+    scheduler = await Scheduler.load(db, conversation)
+    if not scheduler.board.run:
+        scheduler.board.task.closing = Closing.WROTE
+        await scheduler.settle()
 
 
 async def hear_answer(db: Transaction, conversation: Conversation, card: Card) -> None:

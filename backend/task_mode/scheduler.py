@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlmodel import col, select
+from sqlmodel import col, false, select
 
 from backend.accounts.tables import Person
 from backend.conversations.access import announce
@@ -18,7 +18,7 @@ from backend.push.outbox import push_to
 from backend.task_mode import rules
 from backend.task_mode.checks import gather_checks, pause_text
 from backend.task_mode.rules import Board, PauseWork, StartRun, StartSubtasks
-from backend.task_mode.tables import Closing, Run, Status, Subtask, Task
+from backend.task_mode.tables import Closing, Goal, GoalStatus, Run, Status, Subtask, Task
 
 
 @dataclass
@@ -45,7 +45,9 @@ class Scheduler:
             waiting = (
                 select(Conversation)
                 .join(Task)
-                .where(Task.person_id == task.person_id, col(Task.waiting_since).is_not(None))
+                .where(
+                    Task.person_id == task.person_id, col(Task.settled) == false(), col(Task.waiting_since).is_not(None)
+                )
             )
             for conversation in (await self.db.exec(waiting.order_by(col(Task.waiting_since)))).all():
                 other = await Scheduler.load(self.db, conversation)
@@ -60,11 +62,18 @@ class Scheduler:
             while decision := rules.decide(board, checks, now):
                 await self._apply(decision)
         rules.conclude(board, now)
+        board.task.settled = not (board.working or board.subtasks or board.task.due_at or await self._may_be_stalled())
         if board.task.look_at and board.task.look_at != timer:
             await jobs.schedule(self.db, JobKind.LOOK, board.task.id, board.task.look_at)
         elif timer and not board.task.look_at:
             await jobs.cancel(self.db, JobKind.LOOK, board.task.id)
         announce(self.db, self.conversation, Part.STATUS)
+
+    async def _may_be_stalled(self) -> bool:
+        active = select(Goal.key).where(Goal.conversation_id == self.conversation.id, Goal.status == GoalStatus.ACTIVE)
+        return (
+            self.board.task.closing is not Closing.WROTE and (await self.db.exec(active.limit(1))).first() is not None
+        )
 
     async def _apply(self, decision: rules.Decision) -> None:
         match decision:

@@ -91,6 +91,7 @@ async def _begin(
     agent = await db.get_one(Agent, subtask.expert_id or conversation.agent_id)
     kit = await kit_of(db, agent, person)
     if not subtask.model_id:
+        subtask.started_at = clock.now()
         await _open(db, person, agent, kit, subtask)
     wanted = subtask.model_id or (None if subtask.expert_id else conversation.model_id)
     route = await route_for(db, agent, wanted, subtask.thinking if subtask.begun else conversation.thinking)
@@ -98,7 +99,7 @@ async def _begin(
     return Assignment(
         lease=lease,
         route=route,
-        payer=payer_for(conversation, agent, Purpose.TASK),
+        payer=payer_for(conversation, agent, Purpose.TASK, subtask.id),
         language=person.language,
         tools=[RECORD_OUTPUT, *kit.tools],
         context=Workplace(person, conversation, agent, subtask.id, partial(_read_own_input, subtask)),

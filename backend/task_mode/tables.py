@@ -27,7 +27,7 @@ class Closing(StrEnum):
 class Task(SQLModel, table=True):
     """Where a task conversation's scheduling stands. It changes only under its person's lock."""
 
-    __table_args__ = (Index(None, "person_id", "working"), Index(None, "person_id", "waiting_since"))
+    __table_args__ = (Index(None, "person_id", "settled"),)
 
     id: str = reference("conversation", primary_key=True)
     person_id: str
@@ -46,6 +46,7 @@ class Task(SQLModel, table=True):
     waiting_since: datetime | None = None  # for a place
     unfinished_subtasks: int = 0
     open_cards: int = 0
+    settled: bool = Field(default=False, sa_column_kwargs={"server_default": sa.false()})  # nothing pending or stalled
     look_at: datetime | None = None  # its timer
 
 
@@ -59,6 +60,7 @@ class Run(SQLModel, table=True):
     stopped: bool = False
     model_id: str | None = None  # set when a worker opens it
     thinking: Thinking = choice(Thinking, default=Thinking.FAST)
+    failed: bool = Field(default=False, sa_column_kwargs={"server_default": sa.false()})
     cuts: int | None = None  # how often its briefing was shortened, because the model refused it
 
 
@@ -96,6 +98,7 @@ class Subtask(SQLModel, table=True):
     answered_at: datetime | None = None
     earlier_rounds: int = 0
     created_at: datetime = creation_time()
+    started_at: datetime | None = None
     ended_at: datetime | None = None
     read_by: str | None = None  # the run that was first shown its end
     inputs: list[str] = json_value(default_factory=list)

@@ -1,5 +1,6 @@
 """「加入資料」: a file becomes a table or a page that an agent can read, for whoever it works."""
 
+from backend.accounts.audit import audit
 from backend.accounts.projects import is_member
 from backend.accounts.tables import Person
 from backend.agents.agents import access_agent
@@ -32,6 +33,7 @@ async def add_data(person: Person, agent_id: str, source: Source) -> list[Item]:
             items = [each.item for each in await publish_all(db, person, author, project_id, staged)]
         for item in items:
             await replace_grants(db, item, {f"agent:{agent.id}": Level.VIEW})
+            audit(db, person, "shared_view", f"{item.name} ({item.id})", f"{agent.item.name} (agent:{agent.id})")
         readers = (table_tools if tabular else document_tools).READING_TOOLS
         agent.tools = list(dict.fromkeys([*agent.tools, *(tool.name for tool in readers)]))
     return items

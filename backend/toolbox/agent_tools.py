@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from backend.accounts.people import require_admin
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.agents.agents import AgentChange, NewAgent, apply_change, create_agent, view_agent
 from backend.agents.search import AGENTS, best_matches

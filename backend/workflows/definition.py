@@ -5,7 +5,8 @@ from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, create_model
+import orjson
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, create_model
 
 from backend.core.strings import Name
 from backend.loop.tools import Arguments
@@ -53,6 +54,10 @@ class Value(_Written):
     optional: bool = False
 
     @property
+    def usual(self) -> Any:
+        return [] if self.default is None and self.type is Type.LIST else self.default
+
+    @property
     def required(self) -> bool:
         return self.default is None and not self.optional
 
@@ -98,12 +103,20 @@ def _whole_if_it_is(number: float) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
+def _storable(items: list[Any]) -> list[Any]:
+    try:
+        orjson.dumps([[[[[items]]]]])  # with room for what it is stored inside
+    except TypeError as error:
+        raise ValueError(error) from None
+    return items
+
+
 _TYPES: dict[Type, Any] = {
     Type.TEXT: str,
     Type.NUMBER: Annotated[float, Field(allow_inf_nan=False)],
     Type.BOOLEAN: bool,
     Type.DATE: Annotated[date, BeforeValidator(lambda day: day.replace("/", "-") if isinstance(day, str) else day)],
-    Type.LIST: list[Any],
+    Type.LIST: Annotated[list[Any], AfterValidator(_storable)],
 }
 
 
@@ -115,7 +128,7 @@ class Values(Arguments):
         fields: dict[str, Any] = {
             f"value_{place}": (
                 _TYPES[each.type] if each.required else _TYPES[each.type] | None,
-                Field(... if each.required else each.default, alias=each.name, validate_default=True),
+                Field(... if each.required else each.usual, alias=each.name, validate_default=True),
             )
             for place, each in enumerate(values)
         }

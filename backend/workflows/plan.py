@@ -1,6 +1,7 @@
 """A workflow that has been checked: its templates compiled, and what each step must wait for."""
 
 import graphlib
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -48,7 +49,7 @@ class _Scope:
 
 
 def filled(given: Any, values: Mapping[str, Any]) -> Any:
-    size = 0
+    size, began = 0, time.thread_time()
 
     def fill(part: Any) -> Any:
         nonlocal size
@@ -56,7 +57,7 @@ def filled(given: Any, values: Mapping[str, Any]) -> Any:
             return {name: fill(each) for name, each in part.items()}
         if isinstance(part, list):
             return [fill(each) for each in part]
-        value = part.render(values) if isinstance(part, Template) else part
+        value = part.render(values, began) if isinstance(part, Template) else part
         if (size := size + len(as_text(value))) > MAX_CHARACTERS:
             raise BadInput("template_too_long", limit=MAX_CHARACTERS)
         return value

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from sqlmodel import col, select
+from sqlmodel import col, select, update
 
 from backend.accounts.tables import Person
 from backend.agents.tables import Agent, InstructionsVersion, is_workflow
-from backend.connectors.mcp.tools import mcp_tools
+from backend.connectors.mcp.tools import Passed, mcp_tools
 from backend.conversations.outputs import RECORD_OUTPUT
 from backend.conversations.workplace import Workplace, payer_for
 from backend.core import clock, jobs
@@ -23,7 +23,7 @@ from backend.llm.rounds import Call, Route
 from backend.llm.tables import Model
 from backend.loop.assignment import Answer, Assignment, NeedsCard
 from backend.loop.progress import Progress
-from backend.loop.tools import Procedure, ToolError
+from backend.loop.tools import Procedure, ToolError, read_arguments
 from backend.sharing.access import NOT_TRASHED, Condition, open_to_person
 from backend.sharing.tables import Item, Level
 from backend.workflows.definition import Values, every_step, schema_of
@@ -81,6 +81,14 @@ async def run_called_by(db: Database, caller: str) -> WorkflowRun | None:
     return (await db.exec(select(WorkflowRun).where(WorkflowRun.caller == caller))).first()
 
 
+async def fail_runs(db: Transaction, conversation_id: str, work_id: str, cause: str) -> None:
+    """Those that a turn leaves unfinished as it fails."""
+    its = col(WorkflowRun.conversation_id) == conversation_id, col(WorkflowRun.work_id) == work_id
+    await db.exec(
+        update(WorkflowRun).where(*its, col(WorkflowRun.ended_at).is_(None)).values(error=cause, ended_at=clock.now())
+    )
+
+
 async def carry_out(run: WorkflowRun, caller: Caller) -> WorkflowRun | NeedsCard:
     """Return the run when it has ended."""
     if run.ended_at:
@@ -110,12 +118,12 @@ async def carry_out(run: WorkflowRun, caller: Caller) -> WorkflowRun | NeedsCard
 async def _walk_of(db: Database, run: WorkflowRun, caller: Caller) -> Walk:
     workflow, outer = await db.get_one(Agent, run.workflow_id), caller.place
     owner = await db.get_one(Person, workflow.item.owner_id)
-    plan = plan_of((await db.get_one(InstructionsVersion, run.version_id)).instructions)
     depth, allowance = (outer.depth + 1, outer.allowance) if isinstance(outer, StepPlace) else (0, Allowance())
     if depth >= MAX_DEPTH:
         raise Conflict("workflow_too_deep", limit=MAX_DEPTH)
     if not owner.active or workflow.item.trashed_at:
         raise Conflict("workflow_gone")
+    plan = plan_of((await db.get_one(InstructionsVersion, run.version_id)).instructions)
     models = (await db.exec(select(Model))).all()
     routes: dict[str | None, Route] = {each.name: Route(each) for each in models}
     usual = next(Route(each) for each in models if each.id == workflow.default_model_id)
@@ -169,18 +177,22 @@ def as_tool(workflow: Agent) -> Procedure:
     description = one_line(f"Run the workflow “{workflow.item.name}”. {workflow.description}", DESCRIPTION_LENGTH)
     return Procedure(
         name=workflow.id,
-        arguments=plan.inputs,
+        arguments=Passed,  # a run that has begun keeps its inputs, whatever the workflow wants by now
         given_definition={"description": description, "parameters": schema_of(plan.definition.inputs)},
         label=workflow.item.name,
-        perform=partial(_perform, workflow.item),
+        perform=partial(_perform, workflow.item, plan.inputs),
     )
 
 
-async def _perform(workflow: Item, progress: Progress, call: Call, inputs: Values, answer: Answer | None) -> Any:
+async def _perform(
+    workflow: Item, wanted: type[Values], progress: Progress, call: Call, given: Passed, answer: Answer | None
+) -> Any:
     work, caller = progress.work, f"{progress.transcript.id} {call.id}"
     async with progress.step(progressed=False) as db:
         run = await run_called_by(db, caller)
-        run = run or await add_run(db, workflow.id, inputs, work.context, work.lease.subject_id, caller)
+        run = run or await add_run(
+            db, workflow.id, read_arguments(wanted, given.root), work.context, work.lease.subject_id, caller
+        )
     outcome = await carry_out(run, Caller(work.lease, progress.deadline, work.context, answer))
     if isinstance(outcome, NeedsCard):
         return outcome

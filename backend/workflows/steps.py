@@ -26,6 +26,7 @@ from backend.workflows.templates import as_text
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
 EMPTY = "Your reply was empty. Give your answer now."
+MAX_ITEMS = 1000
 GIVE_RESULT = "give_result"
 _CALL = "call"
 
@@ -56,7 +57,9 @@ class Leaf:
     def transcript(self, its_id: str) -> Transcript:
         if self.planned.kind is Kind.TOOL:
             transcript = Transcript(its_id, "")
-            call = Call(_CALL, self.planned.step.tool, self.given)
+            call = Call(
+                _CALL, self.planned.step.tool, {"limit": MAX_ITEMS, **self.given} if self._queries else self.given
+            )
             transcript.take(StepKind.REPLY, {"reply": stored(Reply(calls=(call,))), "setup": "", "last": False})
             return transcript
         transcript = Transcript(its_id, setup_of(self.work.route, self.work.definitions, 0))
@@ -74,12 +77,25 @@ class Leaf:
         if card := await Calls(progress, only).run():
             return card
         if "error" not in (result := only.results[_CALL]):
-            return {name: value for name, value in result.items() if name != "next"}  # that is advice for a model
+            return self._value_of(result)
         if progress.halt():
             raise Halted
         if str(result["error"]).startswith(REJECTED):
             raise Conflict("step_rejected")
         raise Conflict("tool_said", detail=result["error"])
+
+    @property
+    def _queries(self) -> bool:
+        return self.planned.step.tool == "query_table"
+
+    def _value_of(self, result: Json) -> Json:
+        """A model is told in `next` that a result is only a part. A later step would take it for the whole."""
+        value = {name: each for name, each in result.items() if name != "next"}
+        if not self._queries:
+            return value | ({"more": True} if str(result.get("next")).startswith("There are more") else {})
+        if "next" in result and not self.given.get("limit"):
+            raise Conflict("step_too_many_rows", count=result["matches"], limit=MAX_ITEMS)
+        return value | {"rows": [dict(zip(result["columns"], row, strict=True)) for row in result["rows"]]}
 
     async def _ask(self, progress: Progress) -> Any:
         match await go_on(progress):

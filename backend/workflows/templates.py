@@ -7,20 +7,21 @@ import math
 import operator
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import wraps
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import jinja2
 from jinja2 import nodes
-from jinja2.filters import FILTERS
 from jinja2.runtime import LoopContext
 from jinja2.sandbox import SandboxedEnvironment
 
 from backend.core.errors import BadInput
 from backend.core.prompts import to_json
 from backend.core.strings import clean_json, one_line
+from backend.formats.values import ColumnType, read_value
 
 MAX_CHARACTERS = 2_000_000
 CPU_SECONDS = 0.5
@@ -70,8 +71,8 @@ def _each(items: Iterable[Any]) -> Iterator[Any]:
 
 
 def _limited(function: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(function)
-    def limited(*arguments: Any, **options: Any) -> Any:
+    @jinja2.pass_context  # which also keeps Jinja from running it while compiling, outside the limits
+    def limited(_context: object, *arguments: Any, **options: Any) -> Any:
         result = function(*arguments, **options)
         _within_limits(len(result) if isinstance(result, str) else 0)
         return result
@@ -97,14 +98,36 @@ def _pick(items: Iterable[Any], name: Any) -> list[Any]:
     return [as_text(part) if isinstance(part := _part(item, name), jinja2.Undefined) else part for item in items]
 
 
-_JINJAS_OWN = ("default", "first", "float", "int", "last", "length", "lower", "max", "min", "trim", "upper")
+def _number(value: Any) -> float:
+    """Amounts are read as a table reads them. Jinja's own filters would make 0 of `1,200`."""
+    with suppress(ValueError):
+        if isinstance(number := read_value(value, ColumnType.NUMBER) if isinstance(value, str) else value, int | float):
+            return number
+    raise BadInput("template_not_a_number", value=one_line(as_text(value), 40))
+
+
+def _round(value: Any, digits: int = 0) -> float:
+    rounded = Decimal(repr(_number(value))).quantize(Decimal(10) ** -max(0, min(digits, 20)), ROUND_HALF_UP)
+    return float(rounded) if digits > 0 else int(rounded)
+
+
 _FILTERS: dict[str, Callable[..., Any]] = {
-    **{name: FILTERS[name] for name in _JINJAS_OWN},
+    "default": lambda value, usual="": usual if value is None or isinstance(value, jinja2.Undefined) else value,
+    "first": lambda items: _part(items, 0),
+    "float": _number,
+    "int": lambda value: int(_number(value)),
+    "last": lambda items: _part(items, -1),
+    "length": len,
+    "lower": lambda text: as_text(text).lower(),
+    "max": max,
+    "min": min,
+    "trim": lambda text: as_text(text).strip(),
+    "upper": lambda text: as_text(text).upper(),
     "join": _join,
     "json": lambda value: to_json(value) if isinstance(value, str | None) else as_text(value),
     "lines": lambda text: [line.strip() for line in text.splitlines() if line.strip()],
     "pick": _pick,
-    "round": lambda number, digits=0: round(number, max(-20, min(digits, 20)) or None),
+    "round": _round,
     "sum": lambda numbers: math.fsum(numbers) if any(isinstance(each, float) for each in numbers) else sum(numbers),
 }
 
@@ -143,8 +166,9 @@ class Template:
     references: tuple[Reference, ...]
     whole: bool  # it is one `{{ … }}`, whose value is kept as it is and not made into text
 
-    def render(self, values: Mapping[str, Any]) -> Any:
-        _deadline.set(time.thread_time() + CPU_SECONDS)
+    def render(self, values: Mapping[str, Any], began: float | None = None) -> Any:
+        """Templates that are filled in one go share the time, from the `time.thread_time()` at which that began."""
+        _deadline.set((began or time.thread_time()) + CPU_SECONDS)
         try:
             if not self.whole:
                 return clean_json(_joined(self.compiled.generate(values)))
@@ -198,6 +222,8 @@ def _fault_of(node: nodes.Node) -> str | None:
             return f"no test `{name}`; there are {', '.join(_TESTS)}"
         case nodes.List(items=items) if not all(isinstance(each, nodes.Const) for each in items):
             return "a list may hold only fixed values"
+        case nodes.Const(value=int() | float() as number) if not abs(number) < 2**63:
+            return "the number is too large"
         case nodes.For(recursive=True):
             return "`recursive` is not allowed"
         case _:

@@ -24,11 +24,10 @@ from backend.loop.progress import Progress
 from backend.loop.transcript import read_on
 from backend.workflows.definition import Kind
 from backend.workflows.plan import Plan, Planned, filled
-from backend.workflows.steps import Halted, Leaf
+from backend.workflows.steps import MAX_ITEMS, Halted, Leaf
 from backend.workflows.tables import StepRun
 from backend.workflows.templates import as_text
 
-MAX_ITEMS = 1000
 MAX_STEP_RUNS = 10_000
 MAX_STORED_CHARACTERS = 50_000_000
 AT_ONCE = 8

@@ -23,3 +23,8 @@ def new_account() -> rx.Component:
         field(t("field.email"), "email", type="email", auto_complete="username", required=True),
         new_password(),
     )
+
+
+def removing_fields() -> list[rx.Component]:
+    confirmation = field(t("account.confirm_email"), "email", type="email", required=True, auto_complete="off")
+    return [rx.el.p(t("account.remove_explanation")), confirmation]

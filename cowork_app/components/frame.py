@@ -5,10 +5,11 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import brand, button, el, status
+from cowork_app.components.basics import brand, button, check, dialog_buttons, el, field, form_dialog, status
 from cowork_app.components.person_menu import person_menu
 from cowork_app.components.texts import t
-from cowork_app.state.frame import Entry, FrameState
+from cowork_app.state.conversation import ConversationState
+from cowork_app.state.frame import Entry, FrameState, SearchState
 
 _PLACES = {
     "schedules": "calendar-clock",
@@ -25,25 +26,70 @@ def nav_link(*content: Any, href: Any, current: Any = None, class_name: str = "n
     return el.a(*content, href=href, class_name=class_name, aria_current=rx.cond(here, "page", "false"))
 
 
-@rx.memo
-def conversation_link(entry: rx.Var[Entry]) -> rx.Component:
-    each: Any = entry
-    return el.li(
-        nav_link(
-            rx.cond(each.mode == "task", rx.icon("list-checks"), rx.icon("message-circle")),
-            el.span(each.title, class_name="clipped"),
-            rx.cond(each.status, status("attention", each.status)),
-            href=f"/chat/{each.id}",
-        )
+def conversation_menu(its: Any, label: Any) -> rx.Component:
+    """`its` has a conversation's `id`, `title` and `pinned`."""
+    delete = form_dialog(
+        t("conversation.delete"),
+        ConversationState.delete,
+        el.p(t("conversation.delete_explanation")),
+        icon="trash-2",
+        look="quiet",
+        confirm=t("conversation.delete"),
+        danger=True,
+        extra={"id": its.id},
+    )
+    form = widgets.form(
+        field(t("field.title"), "title", default_value=its.title, required=True),
+        check(t("conversation.pin"), "pinned", its.pinned),
+        dialog_buttons(t("common.save")),
+        extra={"conversation_id": its.id},
+        changes_only=True,
+        on_request=ConversationState.change,
+    )
+    return widgets.dialog_button(
+        form,
+        el.div(delete, class_name="dialog-foot"),
+        trigger=rx.icon("ellipsis"),
+        label=label,
+        heading=t("conversation.options"),
+        class_name="icon-button",
     )
 
 
+@rx.memo
+def conversation_link(entry: rx.Var[Entry]) -> rx.Component:
+    each: Any = entry
+    unread = rx.cond(each.unread, el.span(t("frame.unread"), class_name="unread"))
+    link = nav_link(
+        rx.cond(
+            each.pinned, rx.icon("pin"), rx.cond(each.mode == "task", rx.icon("list-checks"), rx.icon("message-circle"))
+        ),
+        el.span(each.title, class_name="clipped"),
+        rx.cond(each.status, status("attention", each.status), unread),
+        href=f"/chat/{each.id}",
+    )
+    return el.li(link, conversation_menu(each, t("frame.options_of", title=each.title)))
+
+
+def _found(found: Any) -> rx.Component:
+    words = el.span(found.title, class_name="clipped"), el.small(found.extract, class_name="clipped")
+    return el.li(nav_link(*words, href=f"/chat/{found.id}", class_name="nav-link found"))
+
+
 def _conversations() -> rx.Component:
-    return el.div(
-        el.h2(t("frame.conversations")),
+    listed = rx.fragment(
         el.ul(rx.foreach(FrameState.entries, lambda entry: conversation_link(entry=entry, key=entry.id))),
         rx.cond(FrameState.loaded & ~FrameState.entries.bool(), el.p(t("frame.no_conversations"), class_name="faint")),
         rx.cond(FrameState.has_more, button(t("common.show_more"), look="quiet", on_click=FrameState.show_more)),
+    )
+    found = rx.cond(
+        SearchState.found, el.ul(rx.foreach(SearchState.found, _found)), el.p(t("common.no_match"), class_name="faint")
+    )
+    return el.div(
+        widgets.list_search(words=SearchState.words, on_search=SearchState.search),
+        rx.cond(SearchState.words, found, listed),
+        role="group",
+        aria_label=t("frame.conversations"),
         class_name="nav-list",
     )
 
@@ -53,10 +99,20 @@ def navigation() -> rx.Component:
     return el.nav(
         brand(),
         nav_link(rx.icon("square-pen"), t("frame.new_conversation"), href="/chat"),
-        nav_link(rx.icon("house"), t("frame.home"), href="/"),
-        *(
-            nav_link(rx.icon(icon), t(f"{name}.title"), href=f"/{name}", current=widgets.PATH.startswith(f"/{name}"))
-            for name, icon in _PLACES.items()
+        nav_link(
+            rx.icon("house"),
+            t("frame.home"),
+            rx.cond(FrameState.waiting > 0, el.span(FrameState.waiting, class_name="badge")),
+            href="/",
+        ),
+        el.div(
+            *(
+                nav_link(
+                    rx.icon(icon), t(f"{name}.title"), href=f"/{name}", current=widgets.PATH.startswith(f"/{name}")
+                )
+                for name, icon in _PLACES.items()
+            ),
+            class_name="nav-places",
         ),
         _conversations(),
         person_menu(),
@@ -72,8 +128,8 @@ def framed(*content: rx.Component) -> rx.Component:
 def top_bar(title: Any, *rest: rx.Component, subtitle: Any = None) -> rx.Component:
     return el.header(
         widgets.drawer_button(),
-        widgets.page_title(text=title),
-        el.div(el.h1(title), *([] if subtitle is None else [el.span(subtitle)]), class_name="top-title"),
+        widgets.page_title(text=title, count=FrameState.waiting),
+        el.div(el.h1(title, tab_index=-1), *([] if subtitle is None else [el.span(subtitle)]), class_name="top-title"),
         *rest,
         class_name="top-bar",
     )

@@ -43,7 +43,7 @@ def own_page(*content: rx.Component) -> rx.Component:
 def admin_page(*content: rx.Component) -> rx.Component:
     me = SessionState.me
     allowed = rx.fragment(
-        _tabs("admin", "site", "models", "services", "people", "conversations"), *content, _revealed()
+        _tabs("admin", "site", "models", "services", "people", "conversations", "audit"), *content, _revealed()
     )
     refused = empty_state("lock", t("admin.title"), t("refusal.admins_only"))
     return plain_page(t("admin.title"), rx.cond((me.id != "") & ~me.admin, refused, allowed))

@@ -22,5 +22,10 @@ def t_of(section: str, name: Any, **values: Any) -> StringVar[str]:
     return _LOOK_UP.call(rx.Var.create(f"{section}.") + name, values).to(str)
 
 
+def tool_name(name: Any) -> Any:
+    """An MCP tool is not in the catalogue."""
+    return rx.cond(t_of("tool", name), t_of("tool", name), name.replace("__", " · "))
+
+
 def provider_name(provider: Any) -> Any:
     return rx.cond(provider == OWN_SERVER, t("provider.compatible"), provider)

@@ -8,7 +8,7 @@ from backend.conversations.messages import MessageView
 from cowork_app.components import widgets
 from cowork_app.components.basics import button, el, file_links, status
 from cowork_app.components.card import card
-from cowork_app.components.texts import t, t_of
+from cowork_app.components.texts import t, tool_name
 from cowork_app.state.conversation import ConversationState
 from cowork_app.state.messages import DraftState, HistoryState, RecentState
 
@@ -17,13 +17,12 @@ def _step(step: Any) -> rx.Component:
     icon = rx.match(
         step.status, ("running", el.span(class_name="spinner")), ("failed", rx.icon("circle-alert")), rx.icon("check")
     )
-    name = t_of("tool", step.tool)
     subject = rx.cond(
         step.path,
         el.a(step.subject, href=step.path, class_name="link clipped"),
         el.span(step.subject, title=step.subject, class_name="clipped"),
     )
-    return el.li(icon, el.strong(rx.cond(name, name, step.tool.replace("__", " · "))), subject, data_status=step.status)
+    return el.li(icon, el.strong(tool_name(step.tool)), subject, data_status=step.status)
 
 
 def _steps(steps: Any) -> rx.Component:

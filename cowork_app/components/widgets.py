@@ -30,7 +30,7 @@ def _widget(file: str, name: str, *props: str, **events: Any) -> Any:
 shell = _widget("shell", "Shell", "me", "receipts", "notice", "connection", on_start=_request, on_send=_request)
 push_switch = _widget("push-switch", "PushSwitch")
 push_offer = _widget("push-switch", "PushOffer")
-page_title = _widget("shell", "PageTitle", "text")
+page_title = _widget("shell", "PageTitle", "text", "count")
 language_switch = _widget("shell", "LanguageSwitch")
 form = _widget("form", "Form", "extra", "clears", "failure", "keep", "changes_only", on_request=_request)
 session_form = _widget("form", "SessionForm", "method", "path", "goto", "done")
@@ -42,7 +42,11 @@ sidebar = _widget("panels", "Sidebar", "top")
 sidebar_toggle = _widget("panels", "SidebarToggle")
 markdown = _widget("markdown", "Markdown", "text")
 copy_button = _widget("small", "CopyButton", "text")
-time = _widget("small", "Time", "at")
+time = _widget("small", "Time", "at", "seconds")
+duration = _widget("small", "Duration", "seconds")
+seen = _widget("small", "Seen", "conversation_id", "until", on_seen=_request)
+provider_button = _widget("provider", "ProviderButton", "connect")
+list_search = _widget("panels", "ListSearch", "words", on_search=_text)
 countdown = _widget("small", "Countdown", "due_at", "server_time")
 tick_all = _widget("small", "TickAll")
 print_button = _widget("small", "PrintButton")
@@ -81,7 +85,9 @@ SLUG: StringVar[str] = rx.Var(
     '(routeParameters.slug ?? "")',
     _var_data=VarData(imports={"react-router": ["useParams"]}, hooks={"const routeParameters = useParams();": None}),
 ).to(str)
-PATH: StringVar[str] = rx.Var(
-    "routeLocation.pathname",
-    _var_data=VarData(imports={"react-router": ["useLocation"]}, hooks={"const routeLocation = useLocation();": None}),
-).to(str)
+_LOCATED = VarData(imports={"react-router": ["useLocation"]}, hooks={"const routeLocation = useLocation();": None})
+PATH: StringVar[str] = rx.Var("routeLocation.pathname", _var_data=_LOCATED).to(str)
+
+
+def in_address(name: str) -> StringVar[str]:
+    return rx.Var(f'new URLSearchParams(routeLocation.search).get("{name}")', _var_data=_LOCATED).to(str)

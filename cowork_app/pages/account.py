@@ -3,10 +3,11 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.account_fields import new_password
+from cowork_app.components.account_fields import new_password, removing_fields
 from cowork_app.components.basics import (
     button,
     described,
+    dialog_buttons,
     el,
     field,
     form_dialog,
@@ -64,6 +65,42 @@ def _token(token: Any) -> rx.Component:
     )
 
 
+def _browser(browser: Any) -> rx.Component:
+    return el.li(
+        described(rx.cond(browser.name, browser.name, t("account.browser")), widgets.time(at=browser.created_at)),
+        rx.cond(
+            browser.current,
+            el.span(t("account.this_browser"), class_name="tag"),
+            form_dialog(
+                t("account.end_sign_in"),
+                State.revoke,
+                el.p(t("account.end_explanation")),
+                look="small",
+                confirm=t("account.end_sign_in"),
+                extra={"id": browser.id},
+            ),
+        ),
+    )
+
+
+def _own_data() -> rx.Component:
+    export = rx.el.elements.a(
+        rx.icon("download"), t("account.export"), href="/api/v1/me/export", download="", class_name="button"
+    )
+    form = widgets.session_form(
+        *removing_fields(),
+        dialog_buttons(t("account.remove"), "danger"),
+        path=f"/users/{SessionState.me.id}/remove",
+        goto="/login",
+    )
+    remove = widgets.dialog_button(form, trigger=t("account.remove"), heading=t("account.remove"), class_name="button")
+    return section(
+        t("account.own_data"),
+        el.div(export, remove, class_name="actions"),
+        explanation=t("account.own_data_explanation"),
+    )
+
+
 def account() -> rx.Component:
     push = el.div(
         widgets.push_switch(),
@@ -83,11 +120,21 @@ def account() -> rx.Component:
         section(t("push.heading"), push, explanation=t("push.explanation")),
         section(t("field.password"), _password(), explanation=t("account.password_explanation")),
         section(
+            t("account.sign_ins"),
+            listing(State.browsers, _browser),
+            el.div(
+                rx.cond(State.connected, el.small(t("account.connected"))),
+                widgets.provider_button(connect=True),
+                class_name="actions",
+            ),
+        ),
+        section(
             t("account.tokens"),
             listing(State.tokens, _token),
             el.div(new_token),
             explanation=t("account.tokens_explanation"),
         ),
+        _own_data(),
     )
 
 

@@ -10,7 +10,7 @@ from cowork_app.pages import Page
 
 def join() -> rx.Component:
     form = widgets.session_form(new_account(), submit(t("setup.submit")), path="/join", goto="/")
-    return doorway(t("login.join"), t("login.join_explanation"), form)
+    return doorway(t("login.join"), t("login.join_explanation"), form, widgets.provider_button())
 
 
 PAGE = Page("/join", join)

@@ -10,7 +10,7 @@ from cowork_app.pages import Page
 def login() -> rx.Component:
     return doorway(
         t("login.title"),
-        t("login.explanation"),
+        rx.cond(widgets.in_address("ended"), t("login.ended"), t("login.explanation")),
         widgets.session_form(
             field(t("field.email"), "email", type="email", auto_complete="username", required=True, auto_focus=True),
             field(t("field.password"), "password", type="password", auto_complete="current-password", required=True),
@@ -18,6 +18,7 @@ def login() -> rx.Component:
             path="/session",
             goto="/",
         ),
+        widgets.provider_button(),
         el.a(t("login.forgot"), href="/forgot", class_name="button quiet"),
     )
 

@@ -3,6 +3,7 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
+from cowork_app.components.account_fields import removing_fields
 from cowork_app.components.basics import (
     avatar,
     check,
@@ -77,6 +78,18 @@ def _person(person: Any) -> rx.Component:
         described(rx.fragment(person.name, *tags), person.email, allowance),
         reset,
         _edit(person),
+        rx.cond(
+            ~person.active,
+            form_dialog(
+                t("account.remove"),
+                State.remove,
+                *removing_fields(),
+                icon="trash-2",
+                confirm=t("account.remove"),
+                danger=True,
+                extra={"id": person.id},
+            ),
+        ),
         key=person.id,
     )
 

@@ -4,6 +4,7 @@ import reflex as rx
 from pydantic import BaseModel
 
 from backend.accounts import people, sign_ins
+from backend.accounts.oidc import is_connected
 from backend.accounts.people import OwnChange, PasswordChange
 from backend.accounts.sign_ins import TokenView
 from backend.accounts.tables import SignInKind
@@ -20,6 +21,8 @@ class Named(BaseModel):
 
 
 class AccountState(rx.State):
+    browsers: rx.Field[list[TokenView]] = rx.field(default_factory=list)
+    connected: rx.Field[bool] = rx.field(False)
     tokens: rx.Field[list[TokenView]] = rx.field(default_factory=list)
 
     @action
@@ -60,4 +63,9 @@ class AccountState(rx.State):
 
 async def _read(state: AccountState) -> None:
     async with reading() as db:
-        state.tokens = await sign_ins.api_tokens(db, asker())
+        every, state.connected = (
+            await sign_ins.list_sign_ins(db, asker(), cookie_of(state)),
+            await is_connected(db, asker()),
+        )
+    state.browsers = [each for each in reversed(every) if each.kind is SignInKind.BROWSER]
+    state.tokens = [each for each in every if each.kind is SignInKind.API]

@@ -39,6 +39,8 @@ class Heading:
     due_at: float = 0  # by the server's clock, which the browser's may not agree with
     can_start_now: bool = False
     can_stop: bool = False
+    pinned: bool = False
+    unread_until: int = 0  # its last message's number, until the person has seen that
 
 
 class Addressed(BaseModel):
@@ -104,6 +106,14 @@ class ConversationState(rx.State):
             await actions.send_message(db, asker(), fields.conversation_id, fields, fields.key)
 
     @request
+    async def reply_now(self, fields: Sending) -> None:
+        """From the home page, where no second message is about to follow."""
+        async with transaction() as db:
+            await actions.send_message(db, asker(), fields.conversation_id, fields, fields.key)
+            await actions.start_now(db, asker(), fields.conversation_id)
+        await notify(self, "home.sent")
+
+    @request
     async def resend(self, fields: Resending) -> None:
         which = asker(), fields.conversation_id, fields.message_id
         async with transaction() as db:
@@ -145,10 +155,10 @@ class ConversationState(rx.State):
             await actions.answer_card(db, asker(), fields.card_id, fields)
 
     @request
-    async def delete(self, fields: Target) -> str:
+    async def delete(self, fields: Target) -> str | None:
         async with transaction() as db:
             await actions.delete_conversation(db, asker(), fields.id)
-        return "/chat"
+        return "/chat" if slug_of(self) == fields.id else None
 
 
 async def show_heading(state: rx.State, status: ConversationView, *, own: bool) -> None:
@@ -163,6 +173,8 @@ async def show_heading(state: rx.State, status: ConversationView, *, own: bool) 
             due_at=due_at,
             can_start_now=status.can_start_now,
             can_stop=status.can_stop,
+            pinned=status.pinned,
+            unread_until=status.message_count if status.unread else 0,
         )
     page = await state.get_state(ConversationState)
     if page.heading != heading or heading.due_at:

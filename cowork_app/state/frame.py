@@ -1,20 +1,31 @@
 """What surrounds every signed-in page: the list of conversations, and the person's menu."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import reflex as rx
 
 from backend.accounts.people import OwnChange, change_own
 from backend.accounts.tables import Person
 from backend.agents.joining import Asked, invitations_for
-from backend.core.database import reading, transaction
+from backend.conversations.search import Found, search_conversations
+from backend.core.database import Database, reading, transaction
+from backend.core.strings import Words
 from backend.core.texts import Language
-from backend.modes.status import Activity, ConversationView, recent_conversations
+from backend.modes.status import (
+    Activity,
+    ConversationView,
+    open_conversations,
+    pinned_conversations,
+    recent_conversations,
+)
 from backend.sharing import bell
 from backend.sharing.bell import ShareView
 from cowork_app.state.session import action, asker, cookie_of, show, show_me
 from cowork_app.state.tabs import LIST_PAGE, TABS, Follow, Tab
 
+COUNTED = 200
+FOUND = 30
 _AT_WORK = (Activity.QUIET, Activity.NO_PLACE, Activity.WORKING)
 
 
@@ -25,11 +36,22 @@ class Entry:
     mode: str
     group: str  # `needs_you`, `working` or `rest`
     status: str  # a key of the catalogue's `attention` section, or empty
+    at: datetime
+    unread: bool
+    pinned: bool
+
+
+@dataclass(frozen=True)
+class Listing:
+    pinned: list[ConversationView]
+    recent: list[ConversationView]
+    waiting: int
 
 
 class FrameState(rx.State):
     entries: rx.Field[list[Entry]] = rx.field(default_factory=list)
     has_more: rx.Field[bool] = rx.field(False)
+    waiting: rx.Field[int] = rx.field(0)
     loaded: rx.Field[bool] = rx.field(False)
 
     @action
@@ -49,6 +71,16 @@ class FrameState(rx.State):
     async def set_language(self, language: Language) -> None:
         async with transaction() as db:
             await change_own(db, asker(), OwnChange(language=language))
+
+
+class SearchState(rx.State):
+    words: rx.Field[str] = rx.field("")
+    found: rx.Field[list[Found]] = rx.field(default_factory=list)
+
+    @action
+    async def search(self, words: Words) -> None:
+        async with reading() as db:
+            self.words, self.found = words.strip(), await search_conversations(db, asker().id, words, FOUND)
 
 
 class BellState(rx.State):
@@ -90,12 +122,19 @@ async def follow(state: rx.State, show_again: Follow) -> None:
 
 async def _read(state: FrameState, tab: Tab) -> None:
     async with reading() as db:
-        await show_list(state, tab, await recent_conversations(db, tab.person_id, tab.list_length + 1))
+        await show_list(state, tab, await read_listing(db, tab.person_id, tab.list_length))
 
 
-async def show_list(state: rx.State, tab: Tab, recent: list[ConversationView]) -> None:
-    entries = [entry_of(each) for each in recent[: tab.list_length]]
-    show(await state.get_state(FrameState), entries=entries, has_more=len(recent) > tab.list_length, loaded=True)
+async def read_listing(db: Database, person_id: str, length: int) -> Listing:
+    waiting = sum(bool(each.attention) for each in await open_conversations(db, person_id, COUNTED))
+    pinned = await pinned_conversations(db, person_id, LIST_PAGE)
+    return Listing(pinned, await recent_conversations(db, person_id, length + 1), waiting)
+
+
+async def show_list(state: rx.State, tab: Tab, listing: Listing) -> None:
+    entries = list({each.id: entry_of(each) for each in [*listing.pinned, *listing.recent[: tab.list_length]]}.values())
+    has_more = len(listing.recent) > tab.list_length
+    show(await state.get_state(FrameState), entries=entries, has_more=has_more, waiting=listing.waiting, loaded=True)
 
 
 def entry_of(conversation: ConversationView) -> Entry:
@@ -104,4 +143,13 @@ def entry_of(conversation: ConversationView) -> Entry:
         group, status = "needs_you", conversation.attention
     elif conversation.activity in _AT_WORK:
         group, status = "working", conversation.activity
-    return Entry(conversation.id, conversation.title, conversation.mode, group, status)
+    return Entry(
+        conversation.id,
+        conversation.title,
+        conversation.mode,
+        group,
+        status,
+        conversation.last_message_at,
+        conversation.unread,
+        conversation.pinned,
+    )

@@ -1,17 +1,23 @@
-"""The home page: everything that waits for the person, however old."""
+"""The home page: what waits for the person, however old, then what is at work, then what they have not read."""
 
 import reflex as rx
 
 from backend.accounts.tables import Person
 from backend.core.database import Database
-from backend.modes.status import waiting_conversations
+from backend.modes.inbox import Waiting, what_waits
+from backend.modes.status import open_conversations, unread_conversations
 from backend.schedules.schedules import count_failed
-from cowork_app.state.frame import Entry, entry_of, follow
+from cowork_app.state.frame import COUNTED, Entry, entry_of, follow
 from cowork_app.state.session import action, show
+
+SHOWN = 30
 
 
 class HomeState(rx.State):
-    waiting: rx.Field[list[Entry]] = rx.field(default_factory=list)
+    waiting: rx.Field[list[Waiting]] = rx.field(default_factory=list)
+    more_waiting: rx.Field[int] = rx.field(0)
+    working: rx.Field[list[Entry]] = rx.field(default_factory=list)
+    unread: rx.Field[list[Entry]] = rx.field(default_factory=list)
     failed_schedules: rx.Field[int] = rx.field(0)
     loaded: rx.Field[bool] = rx.field(False)
 
@@ -21,10 +27,14 @@ class HomeState(rx.State):
 
 
 async def _show_home(state: rx.State, db: Database, person: Person) -> bool:
-    waiting = [entry_of(each) for each in await waiting_conversations(db, person.id)]
+    opened = await open_conversations(db, person.id, COUNTED)
+    waiting, unread = [each for each in opened if each.attention], await unread_conversations(db, person.id, SHOWN)
     show(
         await state.get_state(HomeState),
-        waiting=waiting,
+        waiting=await what_waits(db, waiting[:SHOWN]),
+        more_waiting=len(waiting[SHOWN:]),
+        working=[each for each in map(entry_of, opened) if each.group == "working"],
+        unread=[each for each in map(entry_of, unread) if each.group == "rest"],
         failed_schedules=await count_failed(db, person.id),
         loaded=True,
     )

@@ -17,10 +17,10 @@ from backend.core.database import reading
 from backend.core.errors import SignedOut
 from backend.core.events import Part
 from backend.core.outages import Outage
-from backend.modes.status import recent_conversations, status_of
+from backend.modes.status import status_of
 from backend.task_mode.sidebar import sidebar_of
 from cowork_app.state.conversation import ConversationState, Heading, show_heading
-from cowork_app.state.frame import show_account, show_list
+from cowork_app.state.frame import read_listing, show_account, show_list
 from cowork_app.state.messages import read_recent, show_draft, show_messages
 from cowork_app.state.session import Me, SessionState, forget
 from cowork_app.state.sidebar import show_sidebar
@@ -121,8 +121,8 @@ class Live:
         await asyncio.sleep(LIST_PAUSE_SECONDS)
         if tabs := self._of(person_id):
             async with reading() as db:
-                recent = await recent_conversations(db, person_id, max(tab.list_length for tab in tabs) + 1)
-            await self._write(tabs, partial(show_list, recent=recent))
+                listing = await read_listing(db, person_id, max(tab.list_length for tab in tabs))
+            await self._write(tabs, partial(show_list, listing=listing))
             self._soon(self._push_followed, person_id, {"all": None})
 
     async def _push_followed(self, person_id: str, changes: dict[Any, Any]) -> None:

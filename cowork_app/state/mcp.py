@@ -9,7 +9,7 @@ from backend.connectors.mcp import servers
 from backend.connectors.mcp.servers import NewServer, ServerView
 from backend.core.database import reading, transaction
 from backend.core.errors import BadInput
-from backend.core.secrets import unseal_notice
+from backend.core.secrets import unseal_for
 from backend.core.strings import Name, Text
 from cowork_app.state.session import Target, action, asker, notify, request
 
@@ -46,7 +46,7 @@ class McpState(rx.State):
     @action
     async def load(self) -> None:
         await _read(self)
-        self.problem = unseal_notice(self.router.url.query_parameters.get("problem", ""))
+        self.problem = unseal_for("notices", self.router.url.query_parameters.get("problem", ""))
 
     @request
     async def add(self, fields: TypedServer) -> None:

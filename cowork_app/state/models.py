@@ -5,7 +5,7 @@ from enum import StrEnum
 import reflex as rx
 from pydantic import BaseModel
 
-from backend.accounts.people import require_admin
+from backend.accounts.rights import require_admin
 from backend.agents.routes import remove_model
 from backend.agents.starter import offer_on_starter_agent
 from backend.core.database import reading, transaction
@@ -103,7 +103,7 @@ class ModelsState(rx.State):
         model = await models.draft_model(asker(), fields.as_model())
         await models.probe(model)
         async with transaction() as db:
-            await offer_on_starter_agent(db, asker(), await models.store_model(db, model), EVERYDAY)
+            await offer_on_starter_agent(db, asker(), await models.store_model(db, asker(), model), EVERYDAY)
         await _read(self)
         await notify(self, "models.connected")
         return "/chat" if len(self.models) == 1 else None
@@ -114,7 +114,7 @@ class ModelsState(rx.State):
             model = await models.redraft_model(db, asker(), fields.id, fields.as_model())
         await models.probe(model)
         async with transaction() as db:
-            await models.store_model(db, model)
+            await models.store_model(db, asker(), model)
         await _read(self)
         await notify(self, "common.saved")
 

@@ -9,8 +9,10 @@ from pydantic import BaseModel, StringConstraints
 from backend.accounts import links, people
 from backend.accounts.links import Invitation
 from backend.accounts.people import PersonChange, PersonView
+from backend.accounts.rights import require_admin
 from backend.core.database import reading, transaction
 from backend.core.strings import Text, Words, cleaned
+from backend.personal.removal import Confirmation, remove_account
 from cowork_app.state.reveal import reveal, site_address
 from cowork_app.state.session import Target, action, asker, notify, request
 
@@ -22,6 +24,10 @@ class Inviting(BaseModel):
 
 
 class PersonEdit(Target, PersonChange):
+    pass
+
+
+class Removing(Target, Confirmation):
     pass
 
 
@@ -56,6 +62,12 @@ class PeopleState(rx.State):
         self.people = [people.view_person(changed) if each.id == changed.id else each for each in self.people]
         await notify(self, "common.saved")
 
+    @request
+    async def remove(self, fields: Removing) -> None:
+        async with transaction() as db:
+            await remove_account(db, asker(), fields.id, fields)
+        await _read(self)
+
     @action
     async def make_reset_link(self, person_id: Text) -> None:
         async with transaction() as db:
@@ -64,7 +76,7 @@ class PeopleState(rx.State):
 
 
 async def _read(state: PeopleState) -> None:
-    people.require_admin(asker())
+    require_admin(asker())
     async with reading() as db:
         address, found = await site_address(db, state), await people.find_people(db, state._words, SHOWN + 1)
         state.invitations = [

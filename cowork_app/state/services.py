@@ -36,7 +36,7 @@ class ServicesState(rx.State):
         elif service:
             await find_papers(service, SearchPapers.model_validate({"query": TRIAL_QUERY}))
         async with transaction() as db:
-            await services.store_service(db, fields.kind, service)
+            await services.store_service(db, asker(), fields.kind, service)
         await _read(self)
         await notify(self, "services.works" if service else "common.saved")
 

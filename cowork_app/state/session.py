@@ -138,9 +138,11 @@ def _guard(
             language = asker().language
             return await answer(self, key, await checked(self, **arguments), "")
         except SignedOut:
-            here = self.router.url.path
+            here, ended = self.router.url.path, "ended=1&" * bool((await self.get_state(SessionState)).me.id)
             await forget(self)
-            return rx.redirect("/login" if here == "/" else f"/login?next={quote(here)}", replace=True)
+            return rx.redirect(
+                "/login" if here == "/" and not ended else f"/login?{ended}next={quote(here)}", replace=True
+            )
         except ValidationError as error:
             refusal = BadField(error.errors()[0])
         except Refusal as error:

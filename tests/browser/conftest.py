@@ -41,13 +41,18 @@ def visit(browser, request):
     screen = request.getfixturevalue("screen") if "screen" in request.fixturenames else "desktop"
     faults, contexts = [], []
 
-    def visit(site, path, person=None, also=None, **options):
+    def visit(site, path, person=None, also=(), **options):
         context = stack.enter_context(browser.new_context(base_url=site.url, **SCREENS[screen] | options))
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         context.set_default_timeout(PATIENCE * 750)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        context.on("request", lambda sent: sent.url.startswith((site.url, also or site.url)) or faults.append(sent.url))
+        context.on(
+            "request",
+            lambda sent: (
+                sent.url.startswith((site.url, *([also] if isinstance(also, str) else also))) or faults.append(sent.url)
+            ),
+        )
         contexts.append(context)
         if person:
             sign_in(context, person)

@@ -65,13 +65,14 @@ def test_a_long_conversation_opens_at_its_end_and_pages_back_without_gaps(watch,
 def test_a_conversation_can_be_renamed_and_deleted(watch, team, me, screen):
     task = team.conversation()
     page, other = watch(task), watch(task)
-    button(page, "重新命名").click()
-    page.get_by_label("標題").fill("很長的標題" * 50)
+    button(page, "對話選項").click()
+    page.get_by_role("textbox", name="標題").fill("很長的標題" * 50)
     button(page, "儲存").click()
     expect(other.get_by_role("heading", level=1)).to_have_text("很長的標題" * 50)
 
+    button(page, "對話選項").click()
     button(page, "刪除對話").click()
-    button(page.get_by_role("dialog"), "刪除對話").click()
+    button(page.get_by_role("dialog", name="刪除對話"), "刪除對話").click()
     expect(page.get_by_text("今天想完成什麼？")).to_be_visible()
     expect(other.get_by_text("找不到這段對話")).to_be_visible()
     assert me.all("/conversations") == []

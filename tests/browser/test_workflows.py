@@ -28,6 +28,12 @@ def test_a_workflow_is_built_in_forms_and_yaml_and_watched_as_it_runs(visit, sit
     button(dialog, "儲存").click()
     expect(graph).to_contain_text("寄送 Email")
 
+    for node, label, name in (("開始", "名稱", "產品"), ("草稿", "步驟名稱", "初稿"), ("初稿", "步驟名稱", "草稿")):
+        graph.get_by_role("button", name=node).first.click()
+        dialog.get_by_label(label, exact=True).fill(name)
+        button(dialog, "儲存").click()
+        expect(dialog).to_have_count(0)
+
     page.get_by_role("link", name="YAML", exact=True).click()
     yaml = page.get_by_role("textbox", name="YAML")
     saved = yaml.input_value()
@@ -39,7 +45,7 @@ def test_a_workflow_is_built_in_forms_and_yaml_and_watched_as_it_runs(visit, sit
     expect(page.get_by_role("alert")).to_have_count(0)
 
     button(page, "執行").click()
-    dialog.get_by_label("主題").fill("烏龍茶")
+    dialog.get_by_label("產品").fill("烏龍茶")
     button(page, "開始執行").click()
     expect(graph.get_by_role("button", name="草稿").first).to_contain_text("進行中")
     model.take("step", "烏龍茶").say("好喝的茶")

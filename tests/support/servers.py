@@ -4,6 +4,7 @@ import email
 import email.policy
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -120,3 +121,18 @@ class Mailbox:
 
     def __exit__(self, *_):
         self.controller.stop()
+
+
+@contextmanager
+def oidc_provider():
+    """Yield its issuer. It needs an older Authlib than ours, and so an environment of its own."""
+    port, tool = free_port(), ["tool", "run", "--quiet", "--with", "authlib<1.7", "oidc-provider-mock@0.3.4"]
+    command = [shutil.which("uv") or ".tools/bin/uv", *tool, "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, process_group=0) as process:
+        try:
+            eventually(lambda: process.poll() is not None or accepts(port), 300)
+            assert process.poll() is None, f"{command} ended"
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)

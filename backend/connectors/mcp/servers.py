@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from backend.accounts.people import require_admin
+from backend.accounts.audit import audit
+from backend.accounts.rights import require_admin
 from backend.accounts.tables import Person
 from backend.connectors.mcp import pool
 from backend.connectors.mcp.schemas import names_for
@@ -56,6 +57,7 @@ async def add_server(person: Person, fields: NewServer) -> ServerView:
     remote = await _ask_for_tools(server)
     async with transaction() as db:
         db.add(server)
+        audit(db, person, "server_added", server.name, shown)
         return await _store_tools(db, server, remote)
 
 
@@ -130,8 +132,10 @@ async def set_approval(db: Transaction, person: Person, tool_name: str, *, neede
         raise NotFound
     await access_server(db, person, tool.server_id or "")
     tool.trusted = not needed
+    audit(db, person, "approval_needed" if needed else "approval_waived", tool.name)
 
 
 async def remove_server(db: Transaction, person: Person, server_id: str) -> None:
-    await db.delete(await access_server(db, person, server_id))
+    await db.delete(server := await access_server(db, person, server_id))
+    audit(db, person, "server_removed", server.name, server.shown_target)
     db.after_commit(pool.forget, server_id)

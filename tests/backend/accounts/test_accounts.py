@@ -93,7 +93,7 @@ def test_a_deactivated_person_is_signed_out_for_good(site, me, browser):
 
 def test_a_token_is_revoked_only_by_its_owner(site, me):
     second = Person(site, me.email)
-    token_id = site.call(sign_ins.api_tokens, me)[1].id
+    token_id = me.all("/me/sign-ins")[1]["id"]
     with pytest.raises(NotFound):
         site.call(sign_ins.revoke, site.admin, token_id)
     site.call(sign_ins.revoke, me, token_id)

@@ -32,6 +32,19 @@ ROUTES = {
     "POST /password-links": (409, 409, {"email": "a@example.com"}),
     "GET /me": (401, 200, None),
     "PATCH /me": (401, 404, {"current_project_id": "{project_id}"}),
+    "GET /oidc": (200, 200, None),
+    "POST /oidc": (404, 404, {"goto": "/"}),
+    "GET /oidc/callback": (303, 303, None),
+    "GET /me/sign-ins": (401, 200, None),
+    "GET /me/export": (401, 200, None),
+    "GET /audit": (401, 403, None),
+    "POST /users/{user_id}/remove": (401, 403, {"email": "a@example.com"}),
+    "GET /inbox": (401, 200, None),
+    "GET /search": (401, 200, None),
+    "GET /conversations/{conversation_id}/record": (401, 404, None),
+    "GET /conversations/{conversation_id}/record/{work_id}": (401, 404, None),
+    "GET /conversations/{conversation_id}/export": (401, 404, None),
+    "GET /conversations/{conversation_id}/outputs/export": (401, 404, None),
     "POST /users": (401, 403, ACCOUNT),
     "PATCH /users/{user_id}": (401, 403, {"name": "n"}),
     "POST /projects": (401, 201, {"name": "n"}),
@@ -136,6 +149,7 @@ ROUTES = {
     "DELETE /workflows/{workflow_id}": (401, 404, None),
     "DELETE /mcp-servers/{server_id}": (401, 404, None),
     "DELETE /schedules/{schedule_id}": (401, 404, None),
+    "DELETE /me/sign-ins/{sign_in_id}": (401, 404, None),
     "DELETE /session": (401, 204, None),
 }
 ODD_VALUES = ["nul\x00 and \ud83d, long enough", None, -(10**30), float("nan"), ["\x00"], {"\x00": "\x00"}]
@@ -161,6 +175,8 @@ def ids(team, me, model, settle, mailbox, shop):
     workflow = me.post("/workflows", yaml="name: n")["id"]
     return {
         "workflow_id": workflow,
+        "work_id": task.sidebar["subtasks"][0]["id"],
+        "sign_in_id": me.all("/me/sign-ins")[0]["id"],
         "run_id": me.post(f"/workflows/{workflow}/runs")["id"],
         "skill_id": me.post("/skills", markdown=SKILL)["id"],
         "file_id": task.sidebar["outputs"][0]["item_id"],
@@ -230,7 +246,8 @@ def test_nothing_of_mine_is_open_when_signed_out_or_to_a_stranger(team, ask, ids
 def test_a_super_admin_reads_my_conversation_but_cannot_act_in_it(team, ask):
     for route, (*_, body) in ROUTES.items():
         if "{conversation_id}" in route or "{approval_id}" in route:
-            assert (route, ask(team.admin, route, body).status_code) == (route, 200 if "GET" in route else 403)
+            reads = "GET" in route and "/record" not in route and "/outputs" not in route
+            assert (route, ask(team.admin, route, body).status_code) == (route, 200 if reads else 403)
 
 
 def test_no_odd_input_breaks_a_route(site, team, me, ask, ids):

@@ -23,6 +23,7 @@ FAULTS = [
     ('  - id: b\n    prompt: "{{ inputs.x }}"', "b", 6, "no input “x”"),
     ('  - id: b\n    prompt: "{{ item }}"', "b", 6, "“item” is unknown"),
     ('  - id: b\n    prompt: "{{ steps.a.upper() }}"', "b", 6, "`Call` is not allowed"),
+    ('  - id: b\n    prompt: "{{ 1e999 }}"', "b", 6, "too large"),
     ('  - id: b\n    prompt: "{{ 9 ** 9 ** 9 }}"', "b", 6, "`Pow` is not allowed"),
     ('  - id: b\n    prompt: "{{ steps.a | attr(1) }}"', "b", 6, "no filter `attr`"),
     ("  - id: b\n    prompt: \"{% include 'x' %}\"", "b", 6, "`Include` is not allowed"),
@@ -126,6 +127,7 @@ def test_a_form_keeps_the_comments_of_what_it_did_not_change():
         ("{{ 'big' if rows | length > 1 and 2.5 in [2.5] else 'small' }}", "big"),
         ("{{ 'big' if false }}", ""),
         ("{{ (10 / 3) | round(2) }}", 3.33),
+        ("{{ 1234.5 | round }} {{ 'NT$1,200' | int }} {{ rows[1].items | default('-') }}", "1235 1200 -"),
     ],
 )
 def test_a_template_gives_values(template, value):
@@ -140,6 +142,8 @@ def test_a_template_gives_values(template, value):
         ("{{ many | pick('a') }}", "no value"),
         ("{{ text * 1000000 }}", "no number"),
         ("{{ 1 / 0 }}", "division"),
+        ("{{ 'many' | int }}", "no number"),
+        ("a{{ 'aaaaaaaaaa' " + "| join('aaaaaaaaa') " * 7 + "}}", "more than 2,000,000"),
         ("{{ 99999999999 * 99999999999 }}", "could not be worked out"),
         ("{{ many | join(text) }}", "more than 2,000,000"),
         ("{{ '\"' " + "| json " * 40 + "}}", "more than 2,000,000"),

@@ -1,5 +1,6 @@
 import pytest
 
+from backend.core.texts import Language, text
 from backend.workflows import running
 from backend.workflows.walk import Allowance
 from tests.support.client import Workflow
@@ -187,3 +188,28 @@ def test_deleting_a_run_removes_its_steps(me, settle):
     me.delete(run.conversation.path)
     settle()
     assert me.request("GET", run.path).status_code == 404
+
+
+def test_a_query_gives_all_its_rows_or_fails(me):
+    table = me.upload("/tables/import", "\n".join(["n", *map(str, range(1, 1002))]).encode())["id"]
+    workflow = Workflow(me, f"""
+        name: n
+        inputs: [{{name: least, type: number}}]
+        steps:
+          - id: q
+            tool: query_table
+            with: {{id: {table}, where: [{{column: n, op: ">=", value: "{{{{ inputs.least }}}}"}}]}}
+        result: "{{{{ steps.q.rows | pick('n') | sum }}}}"
+    """)  # fmt: skip
+    assert workflow.run(least=2).result == sum(range(2, 1002))
+    assert "1,001 筆" in workflow.run(least=1).ended()["error"]
+
+
+def test_an_expired_card_fails_the_run_which_no_admin_can_read(site, team, me, mailbox):
+    workflow = Workflow(me, LETTERS)
+    assert me.request("POST", f"{workflow.path}/runs", json={"inputs": {"to": [10**30]}}).status_code == 422
+    run = workflow.run(to=["a@example.com"])
+    run.card()
+    assert team.admin.request("GET", f"{run.conversation.path}/messages").status_code == 404
+    site.pass_time(86401)
+    assert (run.ended()["status"], run.read()["error"]) == ("failed", text("refusal.card_expired", Language.CHINESE))

@@ -30,6 +30,7 @@ def test_a_card_inside_it_is_the_subtasks(me, at_work, mailbox):
     work = at_work(workflow.id, "send_email")
     card = work.ask(call(workflow.id), email(subject="Outer"))
     assert (card["tool"], work.task.subtasks[work.title]) == ("send_email", "awaiting_approval")
+    workflow.save(f"{SEND}\ninputs: [{{name: needed_from_now_on}}]")
     work.task.answer(card, "approve")
     second = eventually(lambda: work.task.cards[1:])[0]
     assert work.answer(second, "reject")[0]["result"] == {"sent_to": ["a@example.com"]}

@@ -1,0 +1,62 @@
+"""「需要你」: what waits for a person, with enough of it to be answered on the spot."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy.orm import aliased
+from sqlmodel import col, func, select
+
+from backend.conversations.cards import CardView, view_card
+from backend.conversations.tables import Card, CardStatus, Conversation, Message, Mode
+from backend.core.database import Database
+from backend.modes.status import ConversationView
+
+TEXT_CHARACTERS = 3000
+
+
+@dataclass(frozen=True)
+class Waiting:
+    conversation_id: str
+    kind: str  # `approval`, `need_user`, `blocked`, `paused`, `error` or `stalled`
+    title: str
+    mode: Mode
+    message_count: int
+    at: datetime
+    text: str = ""
+    by_model: bool = False  # so its text is Markdown
+    approval: CardView | None = None
+
+
+async def what_waits(db: Database, conversations: Sequence[ConversationView]) -> list[Waiting]:
+    """Each card by itself, and each conversation's latest question, pause or error."""
+    if not (views := {each.id: each for each in conversations if each.attention}):
+        return []
+    found, text = defaultdict[str, list[Waiting]](list), func.substr(Message.text, 1, TEXT_CHARACTERS)
+
+    def about(message_in: str, kind: str, at: datetime) -> tuple[str, str, str, Mode, int, datetime]:
+        return message_in, kind, views[message_in].title, views[message_in].mode, views[message_in].message_count, at
+
+    pending = select(Card, Message.at, text).where(
+        col(Card.conversation_id).in_(views), Card.status == CardStatus.PENDING
+    )
+    its_message = Message.conversation_id == Card.conversation_id, Message.card_id == Card.id
+    for card, at, words in await db.exec(pending.where(*its_message).order_by(Card.id)):
+        found[card.conversation_id].append(
+            Waiting(*about(card.conversation_id, "approval", at), words, approval=view_card(card))
+        )
+    other = aliased(Message)
+    latest = select(other.number).where(other.conversation_id == Conversation.id, other.kind == Conversation.asking)
+    asked = (
+        select(Message.conversation_id, Message.kind, Message.at, text)
+        .add_columns(col(Message.model))
+        .join(Conversation)
+    )
+    is_latest = col(Message.number) == latest.order_by(col(other.number).desc()).limit(1).scalar_subquery()
+    for its_id, kind, at, words, model in await db.run(asked.where(col(Conversation.id).in_(views), is_latest)):
+        found[its_id].append(Waiting(*about(its_id, kind, at), words, bool(model)))
+    for each in views.values():
+        if each.attention == "stalled":
+            found[each.id].append(Waiting(*about(each.id, "stalled", each.last_message_at)))
+    return [entry for its_id in views for entry in found[its_id]]

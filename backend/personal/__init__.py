@@ -1,0 +1,1 @@
+"""All that is one person's: exporting it, and removing it."""

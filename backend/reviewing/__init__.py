@@ -1,0 +1,1 @@
+"""Looking back at a conversation: its work record, and its downloads."""

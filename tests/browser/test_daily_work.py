@@ -55,7 +55,7 @@ def test_the_list_searches_pins_and_deletes(visit, site, team, me, screen):
     page = visit(site, "/", me)
     if screen == "phone":
         page.locator(".drawer-button").click()
-    listed = page.get_by_role("group", name="對話", exact=True)
+    listed = page.locator(".nav-list")
     listed.get_by_role("searchbox").fill("預算")
     expect(listed.get_by_role("link")).to_have_text(["甲請整理年度預算"])
     listed.get_by_role("searchbox").fill("")

@@ -102,7 +102,9 @@ def customer_email(page, model, look):
     expect(waiting).to_contain_text("1 月 8 日")
     look("needs-you")
     button(waiting, "同意").click()
-    assert (asked := model.subtask(title)).results == [{"sent_to": ["chen@example.com"]}]
+    model.run(title).end()
+    asked = model.subtask(title)
+    assert asked.results == [{"sent_to": ["chen@example.com"]}]
     _finish(page, model, title, asked, "信已經寄給陳小姐了。")
     look("sent")
 

@@ -82,7 +82,7 @@ class Tour:
         for address, name in [*self.addresses.items()][1:]:
             page.goto(address)
             expect(
-                button(page, "User menu").or_(page.locator(".doorway, body > div .empty:not(.frame *)"))
+                button(page, "Your menu").or_(page.locator(".doorway, body > div .empty:not(.frame *)"))
             ).to_be_attached()
             page.wait_for_load_state("networkidle")
             self.look(page, f"en-{name}")

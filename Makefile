@@ -22,6 +22,7 @@ lint: $(UV)
 	$(RUN) lint-imports
 
 bench: programs
+	$(RUN) --group peers python -m benchmarks.peers
 	$(RUN) python -m benchmarks
 
 screenshots: programs

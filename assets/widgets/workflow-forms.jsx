@@ -211,7 +211,7 @@ function StepForm({ data, step: stored, path, tools, models, save }) {
     save(key, renamed(withValue(data, path, changed), "steps", new Map(changed ? [[step.id, changed.id]] : [])));
   };
   const argument = (name) => (
-    <Field key={`${toolId} ${name}`} label={name + (required.includes(name) ? "" : t("workflows.optional"))} hint={properties[name]?.description}>
+    <Field key={`${toolId} ${name}`} label={(t(`argument.${name}`) || name) + (required.includes(name) ? "" : t("workflows.optional"))} hint={properties[name]?.description}>
       <textarea name={`with.${name}`} rows={1} required={required.includes(name)} defaultValue={shown(given[name])} />
     </Field>
   );

@@ -26,7 +26,7 @@ function useLines(box, steps, needs) {
       const at = (id) => box.current.querySelector(`[data-step="${id}"]`).getBoundingClientRect();
       const line = (from, to) => {
         const [x1, y1, x2, y2] = [from.x + from.width / 2 - origin.x, from.bottom - origin.y, to.x + to.width / 2 - origin.x, to.y - origin.y];
-        return `M${x1} ${y1}C${x1} ${y1 + 22} ${x2} ${y2 - 22} ${x2} ${y2}m-4 -6l4 6l4 -6`;
+        return `M${x1} ${y1}V${y2 - 32}C${x1} ${y2 - 10} ${x2} ${y2 - 26} ${x2} ${y2}m-4 -6l4 6l4 -6`;
       };
       setLines(steps.flatMap(({ id }) => needs[id].filter((each) => steps.some((step) => step.id === each)).map((each) => line(at(each), at(id)))));
     };

@@ -4,6 +4,7 @@ Each text has a row of its terms, hashed with its person's id, which the databas
 search reads only what matches, whatever others have written.
 """
 
+import re
 import secrets
 import time
 import zlib
@@ -19,8 +20,9 @@ from backend.core.terms import contains, terms_of
 MAX_WORDS = 8
 MATCHES_READ = 100
 TITLES_SCANNED = 100  # the newest, so that they are found by any part as it is typed
-AROUND = 24
+BEFORE, EXTRACT = 6, 80  # characters
 
+_MARKS = re.compile("[*#`|>]+")  # Markdown's
 _ON_SQLITE = sa.table("wording_index", sa.column("rowid"), sa.column("wording_index"))
 
 
@@ -68,10 +70,10 @@ async def search_conversations(db: Database, person_id: str, query: str, limit: 
     if terms := hashed(person_id, {each for each in terms_of(query) if len(each) > 1 or each.isascii()}):
         matches, text = _newest_with(terms), func.coalesce(Message.text, Conversation.title)
         at = (func.instr if embedded() else func.strpos)(func.lower(Message.text), func.lower(words[0]))
-        extract = func.substr(Message.text, sa.case((at > AROUND, at - AROUND), else_=1), AROUND * 5)
+        extract = func.substr(Message.text, sa.case((at > BEFORE, at - BEFORE), else_=1), EXTRACT)
         its_message = (col(Message.conversation_id) == Conversation.id) & (col(Message.number) == matches.c.number)
         rows = await db.run(
-            sa.select(*about.selected_columns, extract, at > AROUND + 1)
+            sa.select(*about.selected_columns, extract, at > BEFORE + 1)
             .select_from(
                 matches.join(Conversation, col(Conversation.id) == matches.c.conversation_id).outerjoin(
                     Message, its_message
@@ -82,7 +84,9 @@ async def search_conversations(db: Database, person_id: str, query: str, limit: 
             .order_by(matches.c.key.desc())
         )
         for its_id, title, mode, part, cut in rows:
-            found.setdefault(its_id, Found(its_id, title, mode, "…" * bool(cut) + " ".join((part or "").split())))
+            found.setdefault(
+                its_id, Found(its_id, title, mode, "…" * bool(cut) + " ".join(_MARKS.sub(" ", part or "").split()))
+            )
     return list(found.values())[:limit]
 
 

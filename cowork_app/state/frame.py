@@ -58,6 +58,8 @@ class FrameState(rx.State):
     async def load(self) -> None:
         tab = tab_of(self)
         tab.conversation_id, tab.follows, tab.busy = None, None, False
+        if not self.router.url.path.startswith("/chat/"):  # a search lasts while its results are being opened
+            show(await self.get_state(SearchState), words="", found=[])
         await show_account(self, asker())
         await _read(self, tab)
 

@@ -19,12 +19,12 @@ def test_a_workflow_is_built_in_forms_and_yaml_and_watched_as_it_runs(visit, sit
     dialog.get_by_label("步驟名稱").fill("寄出")
     dialog.get_by_label("種類").select_option("tool")
     dialog.get_by_role("combobox", name="工具").select_option("send_email")
-    for name, value in {"to": "buyer@example.com", "subject": "{{ steps.沒有 }}", "body": ""}.items():
+    for name, value in {"收件人": "buyer@example.com", "主旨": "{{ steps.沒有 }}", "內文": ""}.items():
         dialog.get_by_role("textbox", name=name, exact=True).fill(value)
     button(dialog, "steps.草稿").click()
     button(dialog, "儲存").click()
     expect(dialog.get_by_role("alert")).to_contain_text("找不到步驟「沒有」")
-    dialog.get_by_role("textbox", name="subject").fill("報價")
+    dialog.get_by_role("textbox", name="主旨").fill("報價")
     button(dialog, "儲存").click()
     expect(graph).to_contain_text("寄送 Email")
 

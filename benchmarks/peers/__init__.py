@@ -1,0 +1,1 @@
+"""The same task on Cowork and on two durable agent engines."""

@@ -7,7 +7,7 @@ from filelock import FileLock, Timeout
 
 from backend.connectors.mcp import pool
 from backend.core import events
-from backend.core.database import disconnect
+from backend.core.connections import disconnect
 from backend.core.errors import Conflict
 from backend.core.settings import settings
 from backend.llm import library

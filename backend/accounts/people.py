@@ -1,10 +1,10 @@
 """Adding and changing people."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
-from sqlalchemy import ColumnElement, ScalarSelect
+from sqlalchemy import ColumnElement, bindparam
 from sqlmodel import col, delete, select
 
 from backend.accounts.audit import audit
@@ -14,9 +14,11 @@ from backend.accounts.rights import require_admin
 from backend.accounts.sign_ins import Credentials, check_credentials, end_sign_ins, sign_in_id
 from backend.accounts.tables import Link, Membership, Person, SignIn
 from backend.core import events
+from backend.core.connections import embedded
 from backend.core.credits import Credits, to_credits, to_units
-from backend.core.database import Database, Transaction, embedded, transaction
+from backend.core.database import Database, Transaction, transaction
 from backend.core.errors import Conflict, Forbidden, NotFound, SignedOut
+from backend.core.prepared import Prepared
 from backend.core.site import lock_site
 from backend.core.strings import Name, Text, cleaned
 from backend.core.terms import contains
@@ -87,10 +89,17 @@ def view_person(person: Person) -> PersonView:
     )
 
 
-async def lock_person(db: Transaction, person_id: str | ScalarSelect[str]) -> None:
+def locking(person_id: Any) -> Prepared:
+    return Prepared(select(Person.id).where(Person.id == person_id).with_for_update(key_share=True))
+
+
+_LOCK = locking(bindparam("id"))
+
+
+async def lock_person(db: Transaction, person_id: str) -> None:
     """Every change to a person's conversations takes this lock first. SQLite's one writer already holds it."""
-    if not embedded():
-        await db.exec(select(Person.id).where(Person.id == person_id).with_for_update(key_share=True))
+    if not embedded() and person_id not in db.known:
+        db.known[person_id] = await db.ask(_LOCK, id=person_id)
 
 
 async def access_person(db: Database, person_id: str) -> Person:

@@ -14,6 +14,7 @@ from backend.accounts.tables import Person, SignIn, SignInAttempt, SignInKind
 from backend.core import clock, events
 from backend.core.database import Database, Transaction, transaction
 from backend.core.errors import NotFound, SignedOut, TooMany
+from backend.core.rows import Rows
 from backend.core.secrets import fingerprint, new_token
 from backend.core.site import lock_site
 from backend.core.strings import cleaned
@@ -23,14 +24,15 @@ BROWSER_LIFE = timedelta(days=30)
 MAX_ATTEMPTS = 10
 ATTEMPT_MINUTES = 15
 
-_SIGNED_IN = (
+_SIGNED_IN = Rows(
     select(Person)
     .join(SignIn)
     .where(
         SignIn.fingerprint == sa.bindparam("fingerprint"),
         col(SignIn.expires_at).is_(None) | (col(SignIn.expires_at) > sa.bindparam("now")),
         col(Person.active),
-    )
+    ),
+    Person,
 )
 
 
@@ -83,10 +85,9 @@ def sign_in(db: Transaction, person: Person, kind: SignInKind, name: str = "") -
 
 
 async def signed_in_person(db: Database, token: str | None) -> Person:
-    parameters = {"fingerprint": fingerprint(token or ""), "now": clock.now()}
-    if not token or not (person := (await db.exec(_SIGNED_IN, params=parameters)).first()):
+    if not token or not (found := await db.load(_SIGNED_IN, fingerprint=fingerprint(token), now=clock.now())):
         raise SignedOut("signed_out")
-    return person
+    return found[0]
 
 
 async def end_sign_ins(db: Transaction, person_id: str, *which: sa.ColumnElement[bool]) -> None:

@@ -23,6 +23,7 @@ from backend.sharing.access import (
     access_item,
     add_item,
     find_item,
+    item_for,
     may_edit,
     open_to_agent,
     open_to_person,
@@ -101,7 +102,7 @@ async def agent_to_start_with(db: Database, person: Person, agent_id: str, *, ta
 async def may_use(db: Database, person: Person, agent: Agent) -> bool:
     if not person.active or agent.item.trashed_at:
         return False
-    return agent.item.owner_id == person.id or await find_item(db, agent.id, open_to_person(person.id)) is not None
+    return agent.item.owner_id == person.id or await item_for(db, person.id, agent.id) is not None
 
 
 def usable_by(person: Person) -> SelectOfScalar[Agent]:

@@ -32,7 +32,6 @@ async def start_conversation(
     person: Caller, fields: NewConversation, db: Writing, idempotency_key: IdempotencyKey = None
 ) -> ConversationView:
     conversation_id = await actions.start_conversation(db, person, fields, idempotency_key)
-    await db.flush()
     return await status.read_status(db, person, conversation_id)
 
 
@@ -51,7 +50,6 @@ async def change_conversation(
     person: Caller, conversation_id: str, change: ConversationChange, db: Writing
 ) -> ConversationView:
     await actions.change_conversation(db, person, conversation_id, change)
-    await db.flush()
     return await status.read_status(db, person, conversation_id)
 
 

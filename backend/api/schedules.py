@@ -30,7 +30,6 @@ async def change_schedule(person: Caller, schedule_id: str, change: ScheduleChan
 @router.post("/schedules/{schedule_id}/run", status_code=201)
 async def run_now(person: Caller, schedule_id: str, db: Writing) -> ConversationView:
     conversation_id = await schedules.run_now(db, person, schedule_id)
-    await db.flush()
     return await read_status(db, person, conversation_id)
 
 

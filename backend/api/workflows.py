@@ -83,7 +83,6 @@ async def start_run(
 ) -> RunView:
     """Stop it, or delete it, through its `conversation_id`."""
     run_id = await workflow_runs.start_run(db, person, workflow_id, fields, idempotency_key)
-    await db.flush()
     return await workflow_runs.read_run(db, person, run_id)
 
 

@@ -11,6 +11,7 @@ from backend.core.database import Database, Transaction
 from backend.core.errors import Conflict
 from backend.core.events import Part
 from backend.core.jobs import JobKind
+from backend.loop.transcript import drop_opening
 
 
 async def hear_message(db: Transaction, conversation: Conversation, message: Message) -> None:
@@ -57,6 +58,7 @@ async def open_turn(db: Database, conversation_id: str) -> Turn | None:
 
 
 async def end_turn(db: Transaction, conversation: Conversation, turn: Turn) -> None:
+    drop_opening(db, turn.id)
     turn.ended_at = clock.now()
     announce(db, conversation, Part.STATUS)
     if first := await later_message(db, turn):

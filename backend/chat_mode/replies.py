@@ -14,7 +14,7 @@ from backend.chat_mode.draft import Draft, steps_of, written
 from backend.chat_mode.events import end_turn, later_message
 from backend.chat_mode.history import history
 from backend.chat_mode.tables import Turn
-from backend.conversations.access import announce, lock_conversation_of
+from backend.conversations.access import Holding, announce
 from backend.conversations.addresses import note_from_item
 from backend.conversations.cards import add_card, answer_on, end_card
 from backend.conversations.messages import add_message, messages_between
@@ -42,13 +42,13 @@ from backend.workflows.tables import WorkflowRun
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
 EMPTY = "Your reply was empty. Answer the person now."
 LEAST_ROOM = 500
+_hold = Holding(Turn)
 
 
 async def reply(lease: jobs.Lease) -> None:
     async with transaction() as db:
-        conversation = await lock_conversation_of(db, Turn, lease)
+        conversation = await _hold(db, lease)
         person, turn = await db.get_one(Person, conversation.person_id), await db.get_one(Turn, lease.subject_id)
-        await jobs.fence(db, lease)
         place = place_of(person, conversation, await db.get_one(Agent, conversation.agent_id), turn)
         try:
             run = await _run_of(db, lease, place, turn)
@@ -68,7 +68,7 @@ async def reply(lease: jobs.Lease) -> None:
 async def _by_workflow(run: WorkflowRun, caller: Caller) -> None:
     outcome, lease, person = await carry_out(run, caller), caller.lease, caller.place.person
     async with transaction() as db:
-        conversation = await lock_conversation_of(db, Turn, lease)
+        conversation = await _hold(db, lease)
         stopped, turn = await jobs.finish(db, lease), await db.get_one(Turn, lease.subject_id)
         name = (await db.get_one(Item, run.workflow_id)).name
         if isinstance(outcome, NeedsCard):
@@ -88,7 +88,7 @@ async def _by_model(assignment: Assignment[Workplace], turn: Turn) -> None:
     with closing(Draft(lease, turn)) as draft:
         outcome, transcript = await work_on(replace(assignment, audience=draft))
     async with transaction() as db:
-        conversation = await lock_conversation_of(db, Turn, lease)
+        conversation = await _hold(db, lease)
         stopped, turn = await jobs.finish(db, lease), await db.get_one(Turn, lease.subject_id)
         if not stopped and too_long(outcome) and await _try_with_less(db, assignment.context, turn):
             return

@@ -2,14 +2,22 @@
 
 from typing import Any
 
-from sqlmodel import col, select
+from sqlalchemy import bindparam
+from sqlmodel import func, select
 
-from backend.accounts.people import lock_person
+from backend.accounts.people import lock_person, locking
 from backend.accounts.tables import Person
+from backend.agents.tables import Agent
 from backend.conversations.tables import Conversation, Mode
 from backend.core import events, jobs, logs
-from backend.core.database import Database, Transaction, embedded
+from backend.core.connections import embedded
+from backend.core.database import Database, Transaction
 from backend.core.errors import Forbidden, NotFound
+from backend.core.rows import Rows
+from backend.llm.tables import Model
+from backend.sharing.tables import Item
+
+_LOCK_ITS_PERSON = locking(select(Conversation.person_id).where(Conversation.id == bindparam("id")).scalar_subquery())
 
 
 def may_read(person: Person, owner_id: str, mode: Mode) -> bool:
@@ -39,24 +47,42 @@ async def own_conversation(db: Database, person: Person, conversation_id: str) -
 
 async def lock_conversation(db: Transaction, conversation_id: str) -> Conversation | None:
     """For a worker, which has only the id."""
-    if conversation := await db.get(Conversation, conversation_id):
-        logs.about(conversation_id=conversation.id)
-        await lock_person(db, conversation.person_id)
-        return await db.get(Conversation, conversation_id, populate_existing=True)
-    return None
-
-
-async def lock_conversation_of(db: Transaction, table: Any, lease: jobs.Lease) -> Conversation:
-    """The conversation of the run, subtask or turn that a job is about. `table` is that subject's table."""
-    query = (
-        select(Conversation).join(table, table.conversation_id == Conversation.id).where(table.id == lease.subject_id)
-    )
+    logs.about(conversation_id=conversation_id)
     if not embedded():
-        await lock_person(db, query.with_only_columns(col(Conversation.person_id)).scalar_subquery())
-    if not (conversation := (await db.exec(query)).first()):
-        raise jobs.LeaseLost
-    logs.about(conversation_id=conversation.id)
-    return conversation
+        db.known[await db.ask_one(_LOCK_ITS_PERSON, id=conversation_id)] = True
+    return await db.get(Conversation, conversation_id)
+
+
+class Holding:
+    """How a job takes hold of its conversation: under its person's lock and its own fence, with what it will read.
+
+    `table` is that of the job's subject. `also` are further tables, each with the condition that finds its row.
+    """
+
+    def __init__(self, table: Any, *also: tuple[Any, Any]) -> None:
+        query = select(Conversation.person_id).join(table, table.conversation_id == Conversation.id)
+        query = query.where(table.id == bindparam("the_subject"))
+        self.lock = locking(query.scalar_subquery())
+        its_model = func.coalesce(Conversation.model_id, Agent.default_model_id)
+        usual = (
+            (Person, Person.id == Conversation.person_id),
+            (Agent, Agent.id == Conversation.agent_id),
+            (Item, Item.id == Agent.id),
+        )
+        query = query.join(jobs.Job, jobs.HELD).with_for_update(of=jobs.Job)
+        for each, condition in (joined := (*usual, (Model, Model.id == its_model), *also)):
+            query = query.outerjoin(each, condition)
+        tables = [Conversation, table, *(each for each, _ in joined)]
+        self.read = Rows(query, *tables, more=[jobs.Job.stopped])
+
+    async def __call__(self, db: Transaction, lease: jobs.Lease) -> Conversation:
+        if not embedded():
+            db.known[await db.ask_one(self.lock, **lease.parameters)] = True
+        if not (found := await db.load(self.read, **lease.parameters)):
+            raise jobs.LeaseLost
+        conversation, db.known[lease] = found[0]
+        logs.about(conversation_id=conversation.id)
+        return conversation
 
 
 def announce(db: Transaction, conversation: Conversation, *parts: events.Part) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from backend.accounts.tables import Person
@@ -18,11 +19,22 @@ from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput
 from backend.core.events import Part, ToolStep
 from backend.core.paging import Page, Window
+from backend.core.rows import Rows
 from backend.core.strings import Text
 
 MAX_CHARACTERS = 100_000
 MAX_ATTACHMENTS = 20
 _SHOWN_AS_STORED = ("id", "number", "at", "role", "kind", "text", "model", "set_aside", "replaced")
+
+
+_BETWEEN = Rows(
+    select(Message.id)
+    .where(
+        Message.conversation_id == bindparam("id"), col(Message.number).between(bindparam("first"), bindparam("last"))
+    )
+    .order_by(col(Message.number)),
+    Message,
+)
 
 
 class Draft(BaseModel):
@@ -103,8 +115,7 @@ async def sent_before(db: Database, person: Person, key: str | None, conversatio
 
 
 async def messages_between(db: Database, conversation_id: str, first: int, last: int) -> Sequence[Message]:
-    query = select(Message).where(Message.conversation_id == conversation_id, col(Message.number).between(first, last))
-    return (await db.exec(query.order_by(col(Message.number)))).all()
+    return await db.load(_BETWEEN, id=conversation_id, first=first, last=last)
 
 
 async def list_messages(db: Database, person: Person, conversation_id: str, window: Window) -> Page[MessageView]:

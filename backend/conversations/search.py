@@ -14,7 +14,9 @@ import sqlalchemy as sa
 from sqlmodel import col, delete, func, select
 
 from backend.conversations.tables import Conversation, Message, Mode, Wording
-from backend.core.database import Database, Transaction, embedded
+from backend.core.connections import embedded
+from backend.core.database import Database, Transaction
+from backend.core.rows import shape_of
 from backend.core.terms import contains, terms_of
 
 MAX_WORDS = 8
@@ -47,7 +49,14 @@ def hashed(person_id: str, terms: set[str]) -> list[str]:
 def index_text(db: Transaction, conversation: Conversation, text: str, number: int = 0) -> None:
     if terms := hashed(conversation.person_id, terms_of(text)):
         by_age = time.time_ns() // 1000 << 11 | secrets.randbits(11)
-        db.add(Wording(conversation_id=conversation.id, number=number, key=by_age, terms=" ".join(terms)))
+        db.write(
+            shape_of(Wording).insert,
+            by_age,
+            conversation_id=conversation.id,
+            number=number,
+            key=by_age,
+            terms=" ".join(terms),
+        )
 
 
 async def set_title(db: Transaction, conversation: Conversation, title: str) -> None:

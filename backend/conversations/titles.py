@@ -4,6 +4,9 @@ import re
 import time
 from contextlib import suppress
 
+from sqlalchemy import bindparam
+from sqlmodel import select
+
 from backend.accounts.tables import Person
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
@@ -18,17 +21,29 @@ from backend.core.database import Database, reading, transaction
 from backend.core.errors import Refusal
 from backend.core.events import Part
 from backend.core.prompts import prompt
+from backend.core.rows import Rows
 from backend.core.strings import one_line
 from backend.credits.ledger import charge, has_credits
 from backend.credits.tables import Purpose
 from backend.llm.gateway import ask_patiently
 from backend.llm.rounds import Request, Route, Thinking
+from backend.sharing.tables import Item
 
 MAX_LENGTH = 50
 READ_CHARACTERS = 2000
 RETRY_SECONDS = 30
 _LABEL = re.compile(r"^(title|標題)\s*[:：]", re.IGNORECASE)
 _QUOTES = ('""', "''", "“”", "「」", "『』")
+
+
+_ABOUT = Rows(
+    select(Conversation.id)
+    .join_from(Conversation, Person)
+    .join_from(Conversation, Agent)
+    .join_from(Agent, Item)
+    .where(Conversation.id == bindparam("id")),
+    *(Conversation, Person, Agent, Item),
+)
 
 
 def as_title(text: str) -> str:
@@ -40,7 +55,7 @@ def as_title(text: str) -> str:
 
 async def write_title(lease: jobs.Lease) -> None:
     async with reading() as db:
-        conversation = await db.get(Conversation, lease.subject_id)
+        conversation = next(iter(await db.load(_ABOUT, id=lease.subject_id)), None)
         agent = conversation and await db.get_one(Agent, conversation.agent_id)
         question = await _question(db, conversation, agent) if conversation and agent and not lease.exhausted else None
     answer = None

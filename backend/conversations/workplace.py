@@ -2,6 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from sqlmodel import col, select
 
 from backend.accounts.tables import Person
 from backend.agents.tables import Agent
@@ -9,12 +13,41 @@ from backend.conversations.addresses import mark_unverified
 from backend.conversations.attachments import attachment_in
 from backend.conversations.tables import Attachment, Conversation, Mode
 from backend.core.database import Database
+from backend.core.rows import Rows
 from backend.credits.ledger import Payer
 from backend.credits.tables import Purpose
 from backend.llm.rounds import Json
 from backend.loop.tools import ToolError
-from backend.sharing.access import NOT_TRASHED, Condition, Occasion, find_item, open_to_agent_at_work, open_to_person
+from backend.sharing.access import NOT_TRASHED, Condition, made_for, open_to_agent_of, open_to_person, text_parameter
 from backend.sharing.tables import Author, Item, ItemKind, Level
+
+
+class Terms(NamedTuple):
+    """All that decides the form of what a tool can reach, so that each form is built and compiled once."""
+
+    level: Level
+    in_project: bool = False  # the agent is
+    in_chat: bool = False
+    as_owner: bool = False  # a workflow's step
+
+
+@cache
+def condition_of(terms: Terms) -> Condition:
+    """In a task, what is open to the agent. In a chat, what is open to both the agent and the person."""
+    agent, owner, project, person, conversation = map(
+        text_parameter, ("agent", "owner", "project", "person", "conversation")
+    )
+    made_here = col(Item.made_in_conversation_id) == conversation
+    if terms.as_owner:
+        return NOT_TRASHED & (open_to_person(owner, terms.level) | made_here)
+    granted = open_to_agent_of(agent, owner, project if terms.in_project else None, terms.level)
+    condition = NOT_TRASHED & (granted | made_here | made_for(agent, person))
+    return condition & open_to_person(person, terms.level) if terms.in_chat else condition
+
+
+@cache
+def _one_item(terms: Terms) -> Rows:
+    return Rows(select(Item.id).where(Item.id == text_parameter("id"), condition_of(terms)), Item)
 
 
 @dataclass(frozen=True)
@@ -28,15 +61,28 @@ class Workplace:
     # An excerpt, by id and offset, of a text that this work was given.
     read_input: Callable[[Database, str, int], Awaitable[Json | None]]
 
+    def terms(self, level: Level = Level.VIEW) -> Terms:
+        return Terms(level, self.agent.item.project_id is not None, self.conversation.mode is Mode.CHAT)
+
+    @cached_property
+    def ids(self) -> dict[str, str | None]:
+        """The parameters of its terms' condition."""
+        agent, conversation = self.agent.item, self.conversation
+        return {
+            "agent": agent.id,
+            "owner": agent.owner_id,
+            "project": agent.project_id,
+            "person": self.person.id,
+            "conversation": conversation.id,
+        }
+
     def reachable(self, level: Level = Level.VIEW) -> Condition:
-        """In a task, what is open to the agent. In a chat, what is open to both the agent and the person."""
-        occasion = Occasion(self.person.id, self.conversation.id, self.conversation.agent_id)
-        condition = NOT_TRASHED & open_to_agent_at_work(self.agent.item, occasion, level)
-        return condition & open_to_person(self.person.id, level) if self.conversation.mode is Mode.CHAT else condition
+        return condition_of(self.terms(level)).params(self.ids)
 
     async def reach(self, db: Database, item_id: str, level: Level = Level.VIEW) -> Item | None:
         """By its id or its address."""
-        return await find_item(db, item_id.strip().rpartition("/")[2], self.reachable(level))
+        found = await db.load(_one_item(self.terms(level)), id=item_id.strip().rpartition("/")[2], **self.ids)
+        return found[0] if found else None
 
     async def require(self, db: Database, kind: ItemKind, item_id: str, level: Level = Level.VIEW) -> Item:
         if (item := await self.reach(db, item_id, level)) and item.kind is kind:

@@ -1,56 +1,318 @@
-"""Transactions, on the embedded SQLite file or on PostgreSQL."""
+"""Reading and transactions.
 
-from collections.abc import AsyncIterator, Callable
+Any statement can go through SQLModel's session. The engine's own are `Prepared`, and go round it, as does reading a
+row by its key. Writes to rows are held back until a statement needs their table, and then sent together.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from functools import cache
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, TypeVar, TypeVarTuple, overload
 
-import orjson
 import sqlalchemy as sa
-from sqlalchemy import event
+from sqlalchemy import exc, orm
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlmodel import SQLModel
 from sqlmodel.ext.asyncio.session import AsyncSession
+from sqlmodel.sql.expression import Select, SelectOfScalar
 
-from backend.core import sqlite as embedded_file
+from backend.core import connections
 from backend.core.columns import table_of
+from backend.core.connections import Link, Pool, embedded
 from backend.core.outages import Outage, outage_of
-from backend.core.settings import settings
+from backend.core.prepared import Prepared, as_one
+from backend.core.rows import Key, Rows, by_key, shape_of
 
-_JSON: dict[str, Any] = {
-    "json_serializer": lambda value: orjson.dumps(value).decode(),
-    "json_deserializer": orjson.loads,
-    "hide_parameters": True,  # keeps people's text out of logged errors
-}
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+M = TypeVar("M", bound=SQLModel)
+Values = Mapping[str, Any]
+
+_DIVISION_BY_ZERO = "22012"
+MAX_IN_ONE = 24
 
 
-class Database(AsyncSession):
-    """A session that may only be able to read."""
+class Database:
+    """It may only be able to read. It takes a connection at its first statement."""
 
-    async def __aexit__(self, type_: Any, value: Any, traceback: Any) -> None:
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._link, self._sound = pool, None, True
+        self._cells: dict[Key, Sequence[Any]] = {}  # rows that came with others, and that nobody has asked for yet
+        self._objects: dict[Key, Any] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        lost = error is not None and self._link is not None and self._link.lost
+        await self._close(error)
+        if outage := outage_of(error) or (
+            Outage("database_away") if lost and not self._sound and isinstance(error, Exception) else None
+        ):
+            raise outage from error
+
+    async def _close(self, error: BaseException | None) -> None:
+        if "_session" in vars(self):
+            self._session.sync_session.close()
+        link, self._link = self._link, None
+        sound = (
+            self._sound and (error is None or isinstance(error, Exception)) and not isinstance(error, exc.DBAPIError)
+        )
+        if link and sound and not link.in_transaction:
+            self._pool.give_back(link)
+        elif link:
+            await asyncio.shield(self._pool.clean_up(link, sound=sound))
+
+    @cached_property
+    def _session(self) -> AsyncSession:
+        return AsyncSession(expire_on_commit=False, autoflush=False, join_transaction_mode="rollback_only")
+
+    async def _ready(self, _statement: Prepared | None = None) -> Link:
+        self._link = self._link or await self._pool.take()
+        return self._link
+
+    async def _orm(self) -> AsyncSession:
+        self._session.sync_session.bind = (await self._ready()).connection.sync_connection
+        self._let_go()
+        return self._session
+
+    def _let_go(self) -> None:
+        """After a lock, or a statement that we cannot look into, a row that nobody holds is read again."""
+        self._cells.clear()
+        self._objects.clear()
+
+    async def _fetch(self, link: Link, sql: str, arguments: Sequence[Any]) -> Sequence[Sequence[Any]]:
         try:
-            await super().__aexit__(type_, value, traceback)
-        except Exception as error:
-            raise outage_of(value or error) or error from None
-        if outage := outage_of(value):
-            raise outage from value
+            return await link.fetch(sql, arguments)
+        except BaseException:
+            self._sound = False
+            raise
+
+    async def connection(self) -> AsyncConnection:
+        self._let_go()
+        return (await self._ready()).connection
 
     async def run(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
-        """Run a Core statement, without the ORM's flush and bookkeeping."""
+        """Run a Core statement."""
         return await (await self.connection()).execute(statement, parameters)
+
+    @overload
+    async def exec(self, statement: Select[*Ts]) -> sa.Result[*Ts]: ...
+    @overload
+    async def exec(self, statement: SelectOfScalar[T]) -> sa.ScalarResult[T]: ...
+    @overload
+    async def exec(self, statement: sa.UpdateBase) -> sa.CursorResult[Any]: ...
+    async def exec(self, statement: Any) -> Any:
+        return await (await self._orm()).exec(statement)
+
+    async def ask(self, statement: Prepared, /, **values: Any) -> list[Any]:
+        """Its rows, as named tuples."""
+        compiled = statement.on((link := await self._ready(statement)).dialect)
+        if statement.locks:
+            self._let_go()
+        return [compiled.read(each) for each in await self._fetch(link, compiled.sql, compiled.arguments(values))]
+
+    async def ask_one(self, statement: Prepared, /, **values: Any) -> Any:
+        """The first cell, or None."""
+        return rows[0][0] if (rows := await self.ask(statement, **values)) else None
+
+    async def load(self, statement: Rows, /, **values: Any) -> list[Any]:
+        """The objects of its first table, each with any `more` in a tuple. `get` then has the other tables' at hand."""
+        found: list[Any] = []
+        for row in await self.ask(statement, **values):
+            start, keys = 0, list[Key]()
+            for shape in statement.shapes:
+                cells, start = row[start : start + len(shape.names)], start + len(shape.names)
+                keys.append((shape.model, tuple(cells[place] for place in shape.key_places)))
+                self._cells[keys[-1]] = cells
+            found.append((self._at_hand(keys[0]), *row[start:]) if row[start:] else self._at_hand(keys[0]))
+        return found
+
+    def _at_hand(self, key: Key) -> Any:
+        """One object stands for a row throughout, however the row was read."""
+        if (found := self._objects.get(key)) is None:
+            session, shape = self._session.sync_session, shape_of(key[0])
+            found = session.identity_map.get(shape.mapper.identity_key_from_primary_key(key[1]))
+            if found is None and key in self._cells:
+                companions = {name: self._at_hand((model, key[1])) for name, model in shape.companions.items()}
+                session.add(found := shape.made_from(self._cells[key], **companions))
+            if found is not None:
+                self._objects[key] = found
+        return found
+
+    async def get(
+        self, model: type[M], key: Any, *, with_for_update: Any = None, populate_existing: bool = False
+    ) -> M | None:
+        if with_for_update or populate_existing:
+            return await (await self._orm()).get(
+                model, key, with_for_update=with_for_update, populate_existing=populate_existing
+            )
+        shape = shape_of(model)
+        values = tuple(key[name] for name in shape.key_names) if isinstance(key, dict) else (key,)
+        if None in values:
+            return None
+        if (found := self._at_hand((model, values))) is not None and sa.inspect(found).session_id:
+            return found
+        self._objects.pop((model, values), None)
+        self._cells.pop((model, values), None)
+        return next(iter(await self.load(by_key(model), **shape.key_values(values))), None)
+
+    async def get_one(self, model: type[M], key: Any, **options: Any) -> M:
+        if (found := await self.get(model, key, **options)) is None:
+            raise exc.NoResultFound(model.__name__)
+        return found
+
+    async def refresh(self, row: SQLModel, *, with_for_update: bool | None = None) -> None:
+        await (await self._orm()).refresh(row, with_for_update=with_for_update)
+
+
+@dataclass(frozen=True)
+class _Write:
+    statement: Prepared
+    values: Values
+    row: object  # tells it from other writes to the same table
 
 
 class Transaction(Database):
-    """A session that writes. What it has to tell others is told after its commit, once each."""
+    """It writes. What it has to tell others is told after its commit, once each."""
 
-    def __init__(self, engine: AsyncEngine) -> None:
-        super().__init__(engine, expire_on_commit=False)
+    def __init__(self, pool: Pool) -> None:
+        super().__init__(pool)
         self.afterwards: dict[tuple[Callable[..., None], tuple[Any, ...]], None] = {}
+        self.if_in_doubt: list[Callable[[], None]] = []  # called if the commit fails, and so may have happened
+        self.known: dict[object, Any] = {}  # what the transaction has found out or locked, by whoever asks
+        self._writes: list[_Write] = []
+        self._guard: tuple[_Write, Callable[[Any], None]] | None = None
 
     def after_commit(self, action: Callable[..., None], *arguments: Any) -> None:
         self.afterwards[action, arguments] = None
+
+    def add(self, row: SQLModel) -> None:
+        self._session.sync_session.add(row)
+        shape = shape_of(type(row))
+        self._objects[shape.model, tuple(getattr(row, name) for name in shape.key_names)] = row
+
+    def add_all(self, rows: Iterable[SQLModel]) -> None:
+        for row in rows:
+            self.add(row)
+
+    async def delete(self, row: SQLModel) -> None:
+        await (session := await self._orm()).delete(row)
+        await session.flush()
+        session.expunge(row)
+
+    async def merge(self, row: M) -> M:
+        return await (await self._orm()).merge(row)
+
+    def write(self, statement: Prepared, row: object, /, **values: Any) -> None:
+        """Held back like the changes to objects. `row` stands for the one row that it writes."""
+        self._writes.append(_Write(statement, values, row))
+
+    def guard(self, statement: Prepared, row: object, then: Callable[[Any], None], /, **values: Any) -> None:
+        """A write that is sent first with the next others. `then` is given what it returns, and must raise for None."""
+        self._guard = _Write(statement, values, row), then
+
+    async def flush(self) -> None:
+        await self._ready()
+
+    async def _ready(self, statement: Prepared | None = None) -> Link:
+        """On PostgreSQL, plain reading sees the same outside a transaction, so none begins for it."""
+        link = await super()._ready()
+        sends = statement is None or not statement.tables.isdisjoint(self._tables_held_back())
+        if not link.in_transaction and (link.embedded or sends or (statement and statement.locks)):
+            await self._ending(link.begin(writing=True))
+        if sends:
+            for batch in self._batches():
+                await self._send(link, batch)
+        return link
+
+    async def commit(self) -> None:
+        if not (batches := self._batches()) and not self._link:
+            return
+        link = await super()._ready()
+        if not link.in_transaction and batches and (link.embedded or batches[1:]):
+            await self._ending(link.begin(writing=True))
+        for batch in batches:
+            await self._send(link, batch)
+        await self._ending(link.end(commit=True))
+
+    async def rollback(self) -> None:
+        self._batches()
+        self._guard = None
+        self.afterwards.clear()
+        await self._ending((await super()._ready()).end(commit=False))
+
+    async def _ending(self, step: Awaitable[None]) -> None:
+        try:
+            await step
+        except BaseException:
+            self._sound = False
+            raise
+
+    def _changed(self) -> list[Any]:
+        if "_session" not in vars(self):
+            return []
+        session = self._session.sync_session
+        return [*session.new, *session.dirty]
+
+    def _tables_held_back(self) -> set[str]:
+        writes = [*self._writes, *([self._guard[0]] if self._guard else [])]
+        return {each.statement.statement.table.name for each in writes} | {
+            each.__tablename__ for each in self._changed()
+        }
+
+    def _batches(self) -> list[list[_Write]]:
+        """All that is held back, in groups that write no row twice."""
+        for row in self._changed():
+            self._write_down(row)
+        batches, seen = list[list[_Write]](), set[object]()
+        for each in [*([self._guard[0]] if self._guard else []), *self._writes]:
+            mark = each.statement.statement.table.name, each.row
+            if not batches or mark in seen or len(batches[-1]) == MAX_IN_ONE:
+                batches.append([])
+                seen.clear()
+            batches[-1].append(each)
+            seen.add(mark)
+        self._writes = []
+        return batches
+
+    def _write_down(self, row: Any) -> None:
+        shape, state, values = shape_of(type(row)), sa.inspect(row), vars(row)
+        key = tuple(values[name] for name in shape.key_names)
+        if state.pending:
+            self._writes.append(_Write(shape.insert, {name: values.get(name) for name in shape.names}, key))
+        else:
+            was = state.committed_state
+            if names := tuple(name for name in shape.names if name in was and was[name] != values[name]):
+                changes = {name: values[name] for name in names} | shape.key_values(key)
+                self._writes.append(_Write(shape.update(names), changes, key))
+        orm.make_transient(row)  # and back, after which the session takes it to be as it is stored
+        orm.make_transient_to_detached(row)
+        self._session.sync_session.add(row)
+
+    async def _send(self, link: Link, batch: list[_Write]) -> None:
+        guard, self._guard = self._guard, None
+        compiled = [each.statement.on(link.dialect) for each in batch]
+        arguments = [made.arguments(each.values) for made, each in zip(compiled, batch, strict=True)]
+        if link.embedded:
+            for made, given in zip(compiled, arguments, strict=True):
+                rows = await self._fetch(link, made.sql, given)
+                if guard:
+                    guard[1](made.read(rows[0])[0] if rows else None)
+                    guard = None
+            return
+        sql = as_one(link.dialect, tuple(each.statement for each in batch), guarded=bool(guard))
+        try:
+            returned = (await self._fetch(link, sql, [each for given in arguments for each in given]))[0][0]
+        except Exception as error:
+            if not guard or getattr(error, "sqlstate", "") != _DIVISION_BY_ZERO:
+                raise
+            returned = None
+        if guard:
+            guard[1](returned)
 
 
 @asynccontextmanager
@@ -59,109 +321,37 @@ async def transaction(*, urgent: bool = False) -> AsyncIterator[Transaction]:
 
     On PostgreSQL an `urgent` one has a connection of its own, so that it does not queue behind a backlog.
     """
-    async with Transaction(_urgent_writer() if urgent else writer()) as db:
+    async with Transaction(connections.urgent_writers() if urgent else connections.writers()) as db:
         yield db
-        await db.commit()
+        try:
+            await db.commit()
+        except BaseException:
+            for action in db.if_in_doubt:
+                action()
+            raise
     for action, arguments in db.afterwards:
         action(*arguments)
 
 
 def reading() -> Database:
     """Use as `async with reading() as db`. Each statement sees the latest commit."""
-    return Database(_reader(), expire_on_commit=False, autoflush=False)
+    return Database(connections.readers())
 
 
 def scanning() -> Database:
     """As `reading`, for statements that may take long. On SQLite they leave the event loop."""
-    return Database(_scanner(), expire_on_commit=False, autoflush=False)
+    return Database(connections.scanners())
 
 
 @asynccontextmanager
 async def snapshot() -> AsyncIterator[Database]:
     """Reads everything as it was at one moment, while others go on writing."""
-    async with scanning() if embedded() else Database(writer()) as db:
-        if embedded():
-            await db.run(sa.text("BEGIN"))
-        else:
-            await db.run(sa.text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+    async with scanning() as db:
+        await (await db._ready()).begin(writing=False)
+        if not embedded():
             await db.run(sa.text("SET LOCAL idle_in_transaction_session_timeout = 0"))
         yield db
 
 
-def embedded() -> bool:
-    return settings().database_url is None
-
-
 def upsert(model: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
     return (sqlite if embedded() else postgresql).insert(table_of(model))
-
-
-@cache
-def writer() -> AsyncEngine:
-    if url := settings().database_url:
-        return _postgresql(15, sa.make_url(url))
-    engine = _sqlite(1, "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON")
-    event.listen(engine.sync_engine, "begin", lambda connection: connection.exec_driver_sql(embedded_file.BEGIN))
-    return engine
-
-
-@cache
-def _urgent_writer() -> AsyncEngine:
-    return _postgresql(1, sa.make_url(url)) if (url := settings().database_url) else writer()
-
-
-@cache
-def _reader() -> AsyncEngine:
-    return _sqlite(4, "query_only=ON") if embedded() else writer().execution_options(isolation_level="AUTOCOMMIT")
-
-
-@cache
-def _scanner() -> AsyncEngine:
-    return _sqlite(4, "query_only=ON", in_thread=True) if embedded() else _reader()
-
-
-def _postgresql(connections: int, address: sa.URL) -> AsyncEngine:
-    # A process that is frozen inside a transaction must not keep its locks from the others.
-    idle_milliseconds = round(max(settings().lease_seconds / 2, 2) * 1000)
-    engine = create_async_engine(
-        address.set(drivername="postgresql+asyncpg").difference_update_query(["sslmode"]),
-        pool_size=connections,
-        max_overflow=0,
-        connect_args={
-            "ssl": address.query.get("sslmode"),  # libpq's name for it
-            "timeout": 10,
-            "server_settings": {"idle_in_transaction_session_timeout": str(idle_milliseconds)},
-        },
-        **_JSON,
-    )
-
-    @event.listens_for(engine.sync_engine, "do_connect")
-    def _connect(dialect: sa.Dialect, _record: object, arguments: Any, options: Any) -> Any:
-        try:
-            return dialect.connect(*arguments, **options)
-        except Exception as error:
-            raise Outage("database_away", str(error)) from error
-
-    return engine
-
-
-def _sqlite(connections: int, *pragmas: str, in_thread: bool = False) -> AsyncEngine:
-    return create_async_engine(
-        sa.URL.create("sqlite+aiosqlite", database=str(sqlite_path())),
-        async_creator=lambda: embedded_file.connect(sqlite_path(), *pragmas, in_thread=in_thread),
-        pool_size=connections,
-        max_overflow=0,
-        pool_reset_on_return=None,
-        **_JSON,
-    )
-
-
-def sqlite_path() -> Path:
-    return settings().folder() / "cowork.sqlite3"
-
-
-async def disconnect() -> None:
-    for engine in (_scanner, _reader, _urgent_writer, writer):
-        if engine.cache_info().currsize:
-            await engine().dispose()
-            engine.cache_clear()

@@ -77,7 +77,7 @@ class Missed:
 
 Event = Changed | Drafted | AccountChanged | TimerSet | Missed
 
-_WIRE = TypeAdapter(tuple[str, Annotated[Event, Field(discriminator="type")]])
+_WIRE = TypeAdapter(tuple[str, list[Annotated[Event, Field(discriminator="type")]]])
 _CHANNEL = "cowork.events"
 _listeners: list[Callable[[Event], None]] = []
 _outgoing: asyncio.Queue[Event] | None = None
@@ -125,10 +125,10 @@ async def connected() -> AsyncIterator[None]:
 
 async def _send(redis: Redis, me: str, outgoing: asyncio.Queue[Event]) -> None:
     while True:
-        event = await outgoing.get()
+        waiting = [await outgoing.get(), *(outgoing.get_nowait() for _ in range(outgoing.qsize()))]
         with suppress(RedisError, OSError):
             async with asyncio.timeout(5):  # a connection can die without a word
-                await redis.publish(_CHANNEL, _WIRE.dump_json((me, event)))
+                await redis.publish(_CHANNEL, _WIRE.dump_json((me, waiting)))
 
 
 async def _receive(redis: Redis, me: str) -> None:
@@ -140,8 +140,8 @@ async def _receive(redis: Redis, me: str) -> None:
                     if message["type"] == "subscribe":
                         _deliver(Missed())
                     elif message["type"] == "message":
-                        sender, event = _WIRE.validate_json(message["data"])
-                        if sender != me:
+                        sender, heard = _WIRE.validate_json(message["data"])
+                        for event in heard if sender != me else ():
                             _deliver(event)
         except (RedisError, OSError, ValueError) as error:
             log.warning("Lost the event channel in Redis (%s); trying again", type(error).__name__)

@@ -1,9 +1,11 @@
 """Jobs and timers. A timer is a job whose time has not come; a finished job has no row."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
+from typing import Protocol
 
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
@@ -12,6 +14,8 @@ from backend.core import clock, events
 from backend.core.broker import nudge
 from backend.core.columns import choice, table_of
 from backend.core.database import Database, Transaction, upsert
+from backend.core.ids import new_id
+from backend.core.prepared import Prepared
 
 MAX_DEATHS = 3
 
@@ -71,52 +75,78 @@ class Lease:
 _jobs, _workers = table_of(Job), table_of(Worker)
 _job = _jobs.c
 _THE_JOB = sa.and_(_job.subject_id == sa.bindparam("the_subject"), _job.kind == sa.bindparam("the_kind"))
-_HELD = sa.and_(_THE_JOB, _job.token == sa.bindparam("the_token"))
+HELD = sa.and_(_THE_JOB, _job.token == sa.bindparam("the_token"))
 _CLAIMABLE = sa.and_(
     _job.due_at <= sa.bindparam("now"),
     ~sa.exists().where(_workers.c.id == _job.worker_id, _workers.c.alive_until > sa.bindparam("now")),
 )
-_CLAIM = (
+_CLAIM = Prepared(
     sa.update(_jobs)
     .where(_THE_JOB, _CLAIMABLE, _job.token.is_not_distinct_from(sa.bindparam("the_token")))
     .values(deaths=_job.deaths + sa.case((_job.worker_id.is_(None), 0), else_=1))
-    .returning(_job.deaths)
+    .returning(_job.deaths),
+    ["worker_id", "token"],
 )
-_TOKEN_IF_CLAIMABLE = sa.select(_job.token).where(_THE_JOB, _CLAIMABLE)
-_FENCE = sa.update(_jobs).where(_HELD).values(deaths=_job.deaths).returning(_job.stopped)
-_FENCE_STEP = sa.update(_jobs).where(_HELD).values(deaths=0).returning(_job.stopped)
-_STOPPED = sa.select(_job.stopped).where(_HELD)
-_FINISH = sa.delete(_jobs).where(_HELD).returning(_job.stopped)
-_RELEASE = sa.update(_jobs).where(_HELD)
-_CANCEL = sa.delete(_jobs).where(_THE_JOB)
-_UNCLAIMED = sa.select(_job.kind, _job.subject_id, _job.due_at).where(_CLAIMABLE).order_by(_job.due_at).limit(5000)
-_NEXT_DUE = sa.select(
-    *(
-        sa.select(sa.func.min(moment)).where(moment > sa.bindparam("now")).scalar_subquery()
-        for moment in (_job.due_at, _workers.c.alive_until)
+_TOKEN_IF_CLAIMABLE = Prepared(sa.select(_job.token).where(_THE_JOB, _CLAIMABLE))
+_FENCE = Prepared(sa.update(_jobs).where(HELD).values(deaths=_job.deaths).returning(_job.stopped), [])
+_FENCE_STEP = Prepared(sa.update(_jobs).where(HELD).values(deaths=0).returning(_job.stopped), [])
+_STOPPED = Prepared(sa.select(_job.stopped).where(HELD))
+_RELEASE = sa.update(_jobs).where(HELD)
+_CANCEL = Prepared(sa.delete(_jobs).where(_THE_JOB))
+_UNCLAIMED = Prepared(
+    sa.select(_job.kind, _job.subject_id, _job.due_at).where(_CLAIMABLE).order_by(_job.due_at).limit(5000)
+)
+_NEXT_DUE = Prepared(
+    sa.select(
+        *(
+            sa.select(sa.func.min(moment)).where(moment > sa.bindparam("now")).scalar_subquery()
+            for moment in (_job.due_at, _workers.c.alive_until)
+        )
     )
 )
 
 
+class Taker(Protocol):
+    """A worker in this process."""
+
+    id: str
+
+    def has_room(self) -> bool: ...
+    def start(self, lease: Lease) -> None: ...
+    def give_back(self, lease: Lease) -> None: ...
+
+
+taker: Taker | None = None
+
+
 async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: datetime | None = None) -> None:
-    """Make a job ready, now or at `due_at`. A job that was already there starts afresh."""
+    """Make a job ready, now or at `due_at`. A job that was already there starts afresh.
+
+    One that is ready goes to this process's own worker if that has room, claimed in the same commit. Otherwise it goes
+    through the broker.
+    """
     fresh = {"due_at": due_at or clock.now(), "worker_id": None, "token": None, "stopped": False, "deaths": 0}
-    await db.run(_replacing(), fresh | {"subject_id": subject_id, "kind": kind})
     if due_at:
         db.after_commit(events.publish, events.TimerSet(due_at))
+    elif taker and taker.has_room():
+        lease = Lease(kind, subject_id, new_id("t"), 0)
+        fresh |= {"worker_id": taker.id, "token": lease.token}
+        db.after_commit(taker.start, lease)
+        db.if_in_doubt.append(partial(taker.give_back, lease))
     else:
         db.after_commit(nudge, kind, subject_id)
+    db.write(_replacing(), (kind, subject_id), subject_id=subject_id, kind=kind, **fresh)
 
 
 @cache
-def _replacing() -> sa.Executable:
+def _replacing() -> Prepared:
     statement = upsert(Job)
     fresh = {each.name: statement.excluded[each.name] for each in _job if not each.primary_key}
-    return statement.on_conflict_do_update(index_elements=list(_jobs.primary_key), set_=fresh)
+    return Prepared(statement.on_conflict_do_update(index_elements=list(_jobs.primary_key), set_=fresh), _job.keys())
 
 
 async def cancel(db: Transaction, kind: JobKind, subject_id: str) -> None:
-    await db.run(_CANCEL, {"the_kind": kind, "the_subject": subject_id})
+    db.write(_CANCEL, (kind, subject_id), the_kind=kind, the_subject=subject_id)
 
 
 async def flag_stopped(db: Transaction, subject_ids: list[str]) -> None:
@@ -127,29 +157,42 @@ async def claim(db: Transaction, kind: JobKind, subject_id: str, worker_id: str,
     """Take a job that is due and that no living worker holds, under a token that nobody has used."""
     job = {"the_kind": kind, "the_subject": subject_id, "now": clock.now()}
     taking = job | {"worker_id": worker_id, "token": token}
-    deaths = (await db.run(_CLAIM, taking | {"the_token": None})).scalar()
+    deaths = await db.ask_one(_CLAIM, **taking, the_token=None)
     # Naming the dead worker's token makes one of two workers that take over at once lose.
-    if deaths is None and (stale := (await db.run(_TOKEN_IF_CLAIMABLE, job)).scalar()):
-        deaths = (await db.run(_CLAIM, taking | {"the_token": stale})).scalar()
+    if deaths is None and (stale := await db.ask_one(_TOKEN_IF_CLAIMABLE, **job)):
+        deaths = await db.ask_one(_CLAIM, **taking, the_token=stale)
     return None if deaths is None else Lease(kind, subject_id, token, deaths)
 
 
 async def fence(db: Transaction, lease: Lease, *, step: bool = False) -> bool:
     """Hold the job until the commit, and return whether it was stopped. `step`: this commit is progress."""
-    return await _while_held(db, _FENCE_STEP if step else _FENCE, lease)
+    if step or lease not in db.known:
+        db.known[lease] = _while_held(await db.ask_one(_FENCE_STEP if step else _FENCE, **lease.parameters))
+    return db.known[lease]
+
+
+def fence_step(db: Transaction, lease: Lease, hear_stopped: Callable[[bool], None]) -> None:
+    """The same, sent with the transaction's writes. For one that need not know beforehand."""
+    db.guard(
+        _FENCE_STEP,
+        (lease.kind, lease.subject_id),
+        lambda stopped: hear_stopped(_while_held(stopped)),
+        **lease.parameters,
+    )
 
 
 async def is_stopped(db: Database, lease: Lease) -> bool:
-    return await _while_held(db, _STOPPED, lease)
+    return _while_held(await db.ask_one(_STOPPED, **lease.parameters))
 
 
 async def finish(db: Transaction, lease: Lease) -> bool:
     """End the job in the transaction that stores its outcome, and return whether it was stopped."""
-    return await _while_held(db, _FINISH, lease)
+    stopped = await fence(db, lease)
+    await cancel(db, lease.kind, lease.subject_id)
+    return stopped
 
 
-async def _while_held(db: Database, statement: sa.Executable, lease: Lease) -> bool:
-    stopped = (await db.run(statement, lease.parameters)).scalar()
+def _while_held(stopped: bool | None) -> bool:
     if stopped is None:
         raise LeaseLost
     return stopped
@@ -174,9 +217,9 @@ async def retire(db: Transaction, worker_id: str) -> None:
 
 
 async def unclaimed(db: Database, now: datetime) -> list[tuple[JobKind, str, datetime]]:
-    return [tuple(row) for row in await db.run(_UNCLAIMED, {"now": now})]
+    return await db.ask(_UNCLAIMED, now=now)
 
 
 async def next_due(db: Database, now: datetime) -> datetime | None:
     """When a job may next become free: at a timer, or at the end of a lease."""
-    return min(filter(None, (await db.run(_NEXT_DUE, {"now": now})).one()), default=None)
+    return min(filter(None, (await db.ask(_NEXT_DUE, now=now))[0]), default=None)

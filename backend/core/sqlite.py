@@ -1,20 +1,38 @@
 """The embedded database's connections."""
 
+import asyncio
 import sqlite3
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import aiosqlite
 
-# A transaction that reads and then writes would otherwise fail at once if another process wrote in between.
-BEGIN = "BEGIN IMMEDIATE"
-_SLOW = (BEGIN, "DROP TABLE")
+_SLOW = ("DROP TABLE",)
 LOCK_SECONDS = 30
+LOCK_PAUSE_SECONDS = 0.005
 
 
-class _Connection(aiosqlite.Connection):
-    """Only what waits, for the write lock or the disk, goes to aiosqlite's thread.
+class _Threaded(aiosqlite.Connection):
+    async def fetch(self, sql: str, *arguments: Any) -> list[Any]:
+        return await self._execute(lambda: self._conn.execute(sql, arguments).fetchall())
+
+    async def begin_writing(self) -> None:
+        """A transaction that read and then wrote would fail at once if another process had written in between."""
+        deadline = time.monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                await self.fetch("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(LOCK_PAUSE_SECONDS)
+
+
+class _Connection(_Threaded):
+    """Only what waits, for the disk, goes to aiosqlite's thread.
 
     A statement takes microseconds, and its four trips to that thread and back took a quarter of a round's CPU.
     """
@@ -37,9 +55,11 @@ class _Connection(aiosqlite.Connection):
 
 async def connect(path: Path, *pragmas: str, in_thread: bool = False) -> aiosqlite.Connection:
     def open_file() -> sqlite3.Connection:
-        connection = sqlite3.connect(path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            path, timeout=LOCK_SECONDS, isolation_level=None, cached_statements=500, check_same_thread=False
+        )
         for pragma in pragmas:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
-    return await (aiosqlite.Connection if in_thread else _Connection)(open_file, iter_chunk_size=64)
+    return await (_Threaded if in_thread else _Connection)(open_file, iter_chunk_size=64)

@@ -13,10 +13,14 @@ from backend.core import clock
 from backend.core.columns import table_of
 from backend.core.database import Database, Transaction, upsert
 from backend.core.ids import new_id
+from backend.core.prepared import Prepared
+from backend.core.rows import shape_of
 from backend.core.settings import settings
 from backend.credits.tables import ApiUsage, ConversationSpending, DailyUsage, Purpose, ServiceKind, Usage
 
-_RECORD = sa.insert(table_of(Usage))
+_SPENT_IN = Prepared(
+    select(ConversationSpending.units).where(ConversationSpending.conversation_id == sa.bindparam("id"))
+)
 _SPENDING = sa.union_all(
     *(
         sa.select(col(each.day), col(each.units)).where(
@@ -25,8 +29,10 @@ _SPENDING = sa.union_all(
         for each in (DailyUsage, ApiUsage)
     )
 ).subquery()
-_SPENT_SINCE = sa.select(
-    *(sa.func.sum(_SPENDING.c.units).filter(_SPENDING.c.day >= sa.bindparam(start)) for start in ("week", "month"))
+_SPENT_SINCE = Prepared(
+    sa.select(
+        *(sa.func.sum(_SPENDING.c.units).filter(_SPENDING.c.day >= sa.bindparam(start)) for start in ("week", "month"))
+    )
 )
 
 
@@ -56,11 +62,10 @@ def today() -> date:
 
 async def charge(db: Transaction, payer: Payer, cost: Cost) -> None:
     values = vars(payer) | vars(cost)
-    await db.run(_RECORD, values | {"id": new_id("use"), "at": clock.now()})
-    conversation_id, _ = values.pop("conversation_id"), values.pop("work_id")
-    await db.run(_add_to("day"), values | {"day": today(), "rounds": 1})
+    db.write(shape_of(Usage).insert, its_id := new_id("use"), id=its_id, at=clock.now(), **values)
+    db.write(_add_to("day"), None, day=today(), rounds=1, **values)
     if cost.units and payer.purpose is not Purpose.WORKFLOW:  # those are its owner's, and outside a task's cap
-        await db.run(_add_to("conversation"), {"conversation_id": conversation_id, "units": cost.units})
+        db.write(_add_to("conversation"), None, **values)
 
 
 def charge_query(
@@ -71,17 +76,19 @@ def charge_query(
 
 
 @cache
-def _add_to(total: Literal["day", "conversation"]) -> sa.Executable:
+def _add_to(total: Literal["day", "conversation"]) -> Prepared:
     counter = DailyUsage if total == "day" else ConversationSpending
     table, statement = table_of(counter), upsert(counter)
     totals = {each.name: each + statement.excluded[each.name] for each in table.c if not each.primary_key}
-    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=totals)
+    return Prepared(
+        statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=totals), table.c.keys()
+    )
 
 
 async def spent_this_week_and_month(db: Database, person_id: str) -> tuple[int, int]:
     day = today()
     starts = {"week": day - timedelta(days=day.weekday()), "month": day.replace(day=1)}
-    week, month = (await db.run(_SPENT_SINCE, starts | {"person": person_id, "earlier": min(starts.values())})).one()
+    [(week, month)] = await db.ask(_SPENT_SINCE, **starts, person=person_id, earlier=min(starts.values()))
     return int(week or 0), int(month or 0)
 
 
@@ -93,5 +100,4 @@ async def has_credits(db: Database, person: Person) -> bool:
 
 
 async def spent_in_conversation(db: Database, conversation_id: str) -> int:
-    query = select(ConversationSpending.units).where(ConversationSpending.conversation_id == conversation_id)
-    return (await db.exec(query)).first() or 0
+    return await db.ask_one(_SPENT_IN, id=conversation_id) or 0

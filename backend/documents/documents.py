@@ -91,10 +91,8 @@ async def read_document(db: Database, person: Person, document_id: str) -> Docum
 
 
 async def view_document(db: Database, item: Item) -> DocumentView:
-    markdown, version = await with_version(db, item.id)
-    return DocumentView(
-        item.id, version.title, markdown, item.owner_id, item.parent_id, item.project_id, version.number
-    )
+    markdown, title, number, _ = await with_version(db, item.id)
+    return DocumentView(item.id, title, markdown, item.owner_id, item.parent_id, item.project_id, number)
 
 
 async def lock_document(db: Transaction, item: Item, based_on: int | None) -> Document:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from sqlmodel import col, func, select
 
-from backend.core.database import Database, embedded, scanning
+from backend.core.connections import embedded
+from backend.core.database import Database, scanning
 from backend.core.strings import one_line
 from backend.core.terms import contains
 from backend.documents.tables import Document

@@ -15,10 +15,10 @@ from backend.documents.documents import (
     add_document,
     lock_document,
     rewrite,
-    view_document,
 )
 from backend.documents.search import pages_under, search_documents
 from backend.documents.tables import Document
+from backend.documents.versions import with_version
 from backend.llm.rounds import Json
 from backend.loop.tools import Arguments, Tool, ToolError, as_prepared
 from backend.pictures.pictures import embed_pictures
@@ -68,10 +68,10 @@ class ReadDocument(OfAPage):
 
 
 async def _read(db: Transaction, place: Workplace, wanted: ReadDocument) -> Json:
-    page = await view_document(db, item := await place.require(db, ItemKind.DOCUMENT, wanted.id))
-    children = await _pages_under(db, place, item, "child_pages")
+    page = await with_version(db, (item := await place.require(db, ItemKind.DOCUMENT, wanted.id)).id)
+    children = await _pages_under(db, place, item, "child_pages") if page.has_children else {"child_pages": []}
     await note_from_item(db, place.conversation.id, item.id, page.markdown)
-    return {"title": page.title, "version": page.version, **children, "markdown": page.markdown}
+    return {"title": page.title, "version": page.number, **children, "markdown": page.markdown}
 
 
 async def _listed(db: Transaction, place: Workplace, item: Item, version: int) -> Json:
@@ -145,8 +145,8 @@ async def _replace(db: Transaction, place: Workplace, wanted: ReplacePassages) -
 
 READING_TOOLS: list[Tool[Workplace]] = [
     Tool(name="search_documents", arguments=SearchDocuments, prepare=_search, run=as_prepared, only_reads=True),
-    Tool(name="list_documents", arguments=ListDocuments, run=_list),
-    Tool(name="read_document", arguments=ReadDocument, run=_read),
+    Tool(name="list_documents", arguments=ListDocuments, run=_list, only_reads=True),
+    Tool(name="read_document", arguments=ReadDocument, run=_read, only_reads=True),
 ]
 WRITING_TOOLS: list[Tool[Workplace]] = [
     Tool(name="create_document", arguments=CreateDocument, run=_create),

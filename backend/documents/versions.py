@@ -6,12 +6,15 @@ import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
+from sqlalchemy import bindparam, exists
 from sqlalchemy.orm import defer
 from sqlmodel import col, func, select
 
 from backend.core.database import Database, Transaction
 from backend.core.errors import NotFound
+from backend.core.prepared import Prepared
 from backend.core.strings import shorten
 from backend.documents.tables import Document, DocumentVersion
 from backend.sharing.tables import Author, Item
@@ -62,12 +65,26 @@ async def latest_version(db: Database, document_id: str) -> DocumentVersion:
     return (await db.exec(query.limit(1))).one()
 
 
-async def with_version(db: Database, document_id: str) -> tuple[str, DocumentVersion]:
+_OF_THE_PAGE = col(DocumentVersion.document_id) == bindparam("id")
+_LATEST = select(func.max(DocumentVersion.number)).where(_OF_THE_PAGE).correlate(None).scalar_subquery()
+_WITH_VERSION = Prepared(
+    select(Document.markdown, DocumentVersion.title, DocumentVersion.number)
+    .add_columns(exists().where(col(Item.parent_id) == Document.id).label("has_children"))
+    .join(DocumentVersion)
+    .where(_OF_THE_PAGE, col(DocumentVersion.number) == _LATEST)
+)
+
+
+class Latest(NamedTuple):
+    markdown: str
+    title: str
+    number: int
+    has_children: bool
+
+
+async def with_version(db: Database, document_id: str) -> Latest:
     """The text and its version in one statement, so that they agree."""
-    own = DocumentVersion.document_id == document_id
-    latest = select(func.max(DocumentVersion.number)).where(own).correlate(None).scalar_subquery()
-    query = select(Document.markdown, DocumentVersion).join(DocumentVersion).options(_LIGHT)
-    return (await db.exec(query.where(own, DocumentVersion.number == latest))).one()
+    return Latest(*(await db.ask(_WITH_VERSION, id=document_id))[0])
 
 
 async def list_versions(db: Database, document_id: str, limit: int) -> list[VersionView]:
@@ -76,14 +93,14 @@ async def list_versions(db: Database, document_id: str, limit: int) -> list[Vers
 
 
 async def read_version(db: Database, document_id: str, number: int) -> PastPage:
-    text, latest = await with_version(db, document_id)
+    latest = await with_version(db, document_id)
     if not 1 <= number <= latest.number:
         raise NotFound
     columns = DocumentVersion.title, DocumentVersion.start, DocumentVersion.length, DocumentVersion.removed
     since = select(*columns).where(
         DocumentVersion.document_id == document_id, col(DocumentVersion.number).between(number, latest.number)
     )
-    page = PastPage("", "", text)
+    page = PastPage("", "", latest.markdown)
     for title, start, length, removed in await db.exec(since.order_by(col(DocumentVersion.number).desc())):
         page = PastPage(title, page.before, page.before[:start] + removed + page.before[start + length :])
     return page

@@ -39,5 +39,5 @@ async def _read_more(db: Transaction, place: Workplace, wanted: ReadMore) -> Jso
     raise ToolError("Nothing with this id was given to you. Use an id that came with a text shown in part.")
 
 
-CURRENT_TIME = Tool(name="current_time", arguments=CurrentTime, run=_current_time)
-READ_MORE = Tool(name="read_more", arguments=ReadMore, run=_read_more)
+CURRENT_TIME = Tool(name="current_time", arguments=CurrentTime, run=_current_time, only_reads=True)
+READ_MORE = Tool(name="read_more", arguments=ReadMore, run=_read_more, only_reads=True)

@@ -73,7 +73,7 @@ def _cause(error: Exception, said: str) -> Cause:
         return Cause.TOO_LONG
     if _NO_TOOLS.search(said):
         return Cause.NO_TOOLS
-    if _UNPAID.search(f"{said} {[getattr(each, 'code', None) for each in _chain(error)]}"):
+    if _UNPAID.search(f"{said} {[getattr(each, 'body', None) for each in _chain(error)]}"):
         return Cause.UNPAID
     if status in _BY_STATUS:
         return _BY_STATUS[status]

@@ -98,7 +98,7 @@ async def ask(route: Route, request: Request, on_text: OnText | None = None) -> 
     messages = await as_sent(request.messages, sees=_sees(litellm, route.model.litellm_model) if sees is None else sees)
     try:
         options = _options(litellm, route, request) | {"messages": messages, "api_key": key or NO_KEY}
-        response = await (_stream(litellm, options, on_text) if on_text else litellm.acompletion(**options))
+        response = await (_stream(litellm, options, on_text) if on_text else library.completion(options))
     except Exception as error:  # LiteLLM's errors share no base class
         raise failure_from(error, route.model.name, key) from None
     if not response or not response.choices:

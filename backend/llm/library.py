@@ -1,6 +1,8 @@
 """LiteLLM, set to contact nothing but the model. Its import takes seconds, so it is done once, in a thread."""
 
 import asyncio
+import gc
+import importlib
 import logging
 import os
 import warnings
@@ -8,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+from backend.llm.rounds import Json
 from backend.llm.wire import MendingClient
 
 # These speak OpenAI's format, but LiteLLM does not reach them through its shared session.
@@ -16,6 +19,8 @@ _OWN_CLIENT_PROVIDERS = {"deepseek", "groq", "hosted_vllm", "mistral", "openrout
 
 def _import() -> Any:
     os.environ.update(LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MODE="PRODUCTION")
+    for cap in ("AIOHTTP_CONNECTOR_LIMIT", "AIOHTTP_CONNECTOR_LIMIT_PER_HOST"):
+        os.environ.setdefault(cap, "0")  # none: a round past it would wait unseen
     import litellm  # noqa: PLC0415
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler  # noqa: PLC0415
 
@@ -27,7 +32,19 @@ def _import() -> Any:
     # Both would quote a model's text or a provider's error, which can hold a key.
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
+    _direct()
+    gc.freeze()  # a million objects that live for ever, and that each full collection would look through
     return litellm
+
+
+@cache
+def _direct() -> Any:
+    return importlib.import_module("backend.llm.direct")
+
+
+async def completion(options: Json) -> Any:
+    """A round that does not stream, once LiteLLM is loaded."""
+    return await _direct().completion(options)
 
 
 @cache
@@ -51,3 +68,4 @@ def client_for(provider: str) -> Any:
 async def close() -> None:
     if start_loading.cache_info().currsize and start_loading().done():
         await start_loading().result().aclient_session.aclose()
+        await _direct().close()

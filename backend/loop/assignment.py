@@ -62,6 +62,7 @@ class Assignment(Generic[C]):
     between_rounds: Callable[[Round], Awaitable[None]] | None = None  # may be called again after a crash
     edition: int = 0  # of the transcript's opening, which is rewritten only when the model cannot take it
     audience: Audience | None = None
+    opening: Json | None = None  # if it has only just been stored, with the job not stopped, so nothing need be read
 
     @property
     def definitions(self) -> list[Json]:

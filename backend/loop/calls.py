@@ -10,6 +10,7 @@ from typing import Any
 
 from backend.core import jobs
 from backend.core.background import cancel
+from backend.core.database import Transaction
 from backend.core.errors import Refusal
 from backend.core.outages import Outage
 from backend.llm.rounds import Call, Json
@@ -45,11 +46,32 @@ class Calls:
 
     async def run(self) -> NeedsCard | None:
         calls = [unwrapped(each) if USE_TOOL.name in self.tools else each for each in self.latest.open_calls]
+        if self.work.locks_person and calls[1:] and await self._run_in_one_commit(calls):
+            return None
         for overlap, neighbours in itertools.groupby(calls, self._overlaps):
             while group := list(itertools.islice(neighbours, SIDE_BY_SIDE if overlap else 1)):
                 if card := await self._run_group(group):
                     return card
         return None
+
+    async def _run_in_one_commit(self, calls: list[Call]) -> bool:
+        """If any call is refused, none of them has happened, and they are run one by one."""
+        try:
+            ready = [await self._check(call) for call in calls]
+            async with self.progress.step(lock=True) as db:
+                for call, each in zip(calls, ready, strict=True):
+                    if not isinstance(each, _Ready) or not isinstance(each.tool, Tool) or each.tool.prepare:
+                        raise ToolError
+                    await self._run_tool(db, call, each.tool, each.given)
+        except (jobs.LeaseLost, Outage):
+            raise
+        except Exception:
+            return False
+        return True
+
+    async def _run_tool(self, db: Transaction, call: Call, tool: Tool[Any], given: Any) -> None:
+        result = await tool.run(db, self.work.context, given)
+        await self.progress.transcript.write(db, StepKind.RESULT, {"call_id": call.id, "result": result})
 
     @property
     def end_the_work(self) -> bool:
@@ -128,12 +150,12 @@ class Calls:
                         return replace(result.under(call.id), rounds=len(self.progress.transcript.rounds))
                     await self._store_result(call, result)
                 case _Ready(Tool() as tool, given, by_card):
-                    async with self.progress.step(lock=self.work.locks_person) as db:
+                    plain = tool.only_reads and not by_card
+                    async with (
+                        self.progress.plain_step() if plain else self.progress.step(lock=self.work.locks_person) as db
+                    ):
                         self._refuse_if_ended(by_card=by_card)
-                        result = await tool.run(db, self.work.context, given)
-                        await self.progress.transcript.write(
-                            db, StepKind.RESULT, {"call_id": call.id, "result": result}
-                        )
+                        await self._run_tool(db, call, tool, given)
         except (jobs.LeaseLost, Outage):
             raise
         except Exception as error:

@@ -20,9 +20,13 @@ async def work_on(assignment: Assignment[Any]) -> tuple[Outcome, Transcript]:
     transcript = Transcript(
         assignment.lease.subject_id, setup_of(assignment.route, assignment.definitions, assignment.edition)
     )
-    async with reading() as db:
-        await read_on(db, transcript)
-        progress = Progress(assignment, transcript, await jobs.is_stopped(db, assignment.lease))
+    progress = Progress(assignment, transcript, stopped=False)
+    if assignment.opening:
+        transcript.take(StepKind.PROMPT, assignment.opening)
+    else:
+        async with reading() as db:
+            await read_on(db, transcript)
+            progress.stopped = await jobs.is_stopped(db, assignment.lease)
     return await go_on(progress), transcript
 
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from backend.accounts.people import lock_person
@@ -44,7 +45,7 @@ class Progress:
         """On a full disk it waits with the step in hand. Starting afresh would ask, and pay, the model each time."""
         while True:
             try:
-                async with self.step() as db:
+                async with self.plain_step() as db:
                     await self.transcript.write(db, kind, body)
                     if cost:
                         await charge(db, self.work.payer, cost)
@@ -61,6 +62,14 @@ class Progress:
             if lock:
                 await lock_person(db, self.work.payer.person_id)
             self.stopped = await jobs.fence(db, self.work.lease, step=progressed)
+            yield db
+        self.show()
+
+    @asynccontextmanager
+    async def plain_step(self) -> AsyncIterator[Transaction]:
+        """For one that takes no lock, and goes the same way after a stop."""
+        async with transaction() as db:
+            jobs.fence_step(db, self.work.lease, partial(setattr, self, "stopped"))
             yield db
         self.show()
 

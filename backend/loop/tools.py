@@ -108,7 +108,7 @@ class Tool(Signature, Generic[C]):
     run: Callable[[Transaction, C, Any], Awaitable[Json]]
     # Does the slow part first, outside that transaction and perhaps twice. `run` gets its result, not the arguments.
     prepare: Callable[[C, Any], Awaitable[Any]] | None = None
-    only_reads: bool = False  # so its `prepare` may run beside its neighbours'
+    only_reads: bool = False  # so it takes no lock, and its `prepare` may run beside its neighbours'
     once: bool = False  # its `prepare` acts on the outside world, so like an approved one it is never repeated
     ends: bool = False
 

@@ -12,6 +12,7 @@ from sqlmodel import Field, SQLModel, col, delete
 
 from backend.core.columns import choice, json_value, table_of
 from backend.core.database import Database, Transaction
+from backend.core.prepared import Prepared
 from backend.core.prompts import to_json
 from backend.llm.rounds import Call, Json, Reply, Route
 from backend.loop.tools import SHOWN_AT_ONCE
@@ -32,9 +33,10 @@ class Step(SQLModel, table=True):
 
 
 _steps = table_of(Step)
-_APPEND = sa.insert(_steps)
-_READ = (
-    sa.select(_steps.c.kind, _steps.c.body)
+_APPEND = Prepared(sa.insert(_steps), _steps.c.keys())
+_DROP_OPENING = Prepared(sa.delete(_steps).where(_steps.c.transcript_id == sa.bindparam("id"), _steps.c.position == 0))
+_READ = Prepared(
+    sa.select(_steps.c.position, _steps.c.kind, _steps.c.body)
     .where(_steps.c.transcript_id == sa.bindparam("id"))
     .order_by(_steps.c.position)
 )
@@ -70,7 +72,8 @@ class Transcript:
 
     async def write(self, db: Transaction, kind: StepKind, body: Json) -> None:
         """The step counts here only once it is committed."""
-        await db.run(_APPEND, {"transcript_id": self.id, "position": self.length, "kind": kind, "body": body})
+        position = db.known[self.id] = db.known.get(self.id, self.length - 1) + 1
+        db.write(_APPEND, (self.id, position), transcript_id=self.id, position=position, kind=kind, body=body)
         db.after_commit(lambda: self.take(kind, body))
 
     def take(self, kind: StepKind, body: Json) -> None:
@@ -102,20 +105,27 @@ def setup_of(route: Route, definitions: list[Json], edition: int) -> str:
     ).hexdigest()
 
 
-async def open_transcript(db: Transaction, transcript_id: str, system: str, messages: list[Json]) -> None:
+async def open_transcript(db: Transaction, transcript_id: str, system: str, messages: list[Json]) -> Json:
     opening = {"messages": [{"role": "system", "content": system}, *messages]}
-    await db.run(_APPEND, {"transcript_id": transcript_id, "position": 0, "kind": StepKind.PROMPT, "body": opening})
+    db.write(_APPEND, (transcript_id, 0), transcript_id=transcript_id, position=0, kind=StepKind.PROMPT, body=opening)
+    return opening
+
+
+def drop_opening(db: Transaction, transcript_id: str) -> None:
+    """It is most of a transcript's size, and once the work has ended nothing reads it."""
+    db.write(_DROP_OPENING, (transcript_id, 0), id=transcript_id)
 
 
 async def reopen_transcript(db: Transaction, transcript_id: str, system: str, messages: list[Json]) -> None:
     """Give it another opening, and keep its rounds."""
-    await db.exec(delete(Step).where(col(Step.transcript_id) == transcript_id, col(Step.position) == 0))
+    drop_opening(db, transcript_id)
     await open_transcript(db, transcript_id, system, messages)
 
 
 async def read_on(db: Database, transcript: Transcript) -> None:
     """Take in its stored steps."""
-    for kind, body in await db.run(_READ, {"id": transcript.id}):
+    for position, kind, body in await db.ask(_READ, id=transcript.id):
+        transcript.length = position
         transcript.take(kind, body)
 
 

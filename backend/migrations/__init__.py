@@ -10,7 +10,8 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 
 from backend.conversations.search import holds_the_index
-from backend.core.database import Database, Transaction, embedded, transaction
+from backend.core.connections import embedded
+from backend.core.database import Database, Transaction, transaction
 from backend.core.errors import Conflict
 from backend.tables.storage import holds_records
 

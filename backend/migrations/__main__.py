@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from alembic import command
 
 import backend.worker.handlers  # noqa: F401 - defines every table  # pyright: ignore[reportUnusedImport]
-from backend.core.database import disconnect, transaction
+from backend.core.connections import disconnect
+from backend.core.database import transaction
 from backend.migrations import alembic_config, migrate
 
 

@@ -19,6 +19,7 @@ from backend.core.credits import to_credits
 from backend.core.database import Database
 from backend.core.errors import NotFound
 from backend.core.paging import Page, Window
+from backend.core.prepared import Prepared
 from backend.credits.tables import ConversationSpending
 from backend.llm.rounds import Thinking
 from backend.llm.tables import Model
@@ -89,19 +90,18 @@ _STATUS = (
     .select_from(table_of(Conversation).outerjoin(table_of(Task)))
     .where(~_conversation.deleted)
 )
-_ONE = _STATUS.where(_conversation.id == sa.bindparam("id"))
+_ONE = Prepared(_STATUS.where(_conversation.id == sa.bindparam("id")))
 _OWN = _STATUS.where(_conversation.person_id == sa.bindparam("person")).order_by(_conversation.last_message_at.desc())
 _LISTED = _conversation.mode != Mode.WORKFLOW
-_RECENT = _OWN.where(_LISTED).limit(sa.bindparam("limit"))
+_LIMIT = sa.bindparam("limit", type_=sa.Integer)
+_RECENT = Prepared(_OWN.where(_LISTED).limit(_LIMIT))
 
 
-def _among(*sources: sa.Select[*tuple[Any, ...]]) -> sa.Select[*tuple[Any, ...]]:
+def _among(*sources: sa.Select[*tuple[Any, ...]]) -> Prepared:
     """Each source reads a small index, so that a person's settled conversations cost nothing."""
     ids = sa.union(*(each.correlate(None) for each in sources))
-    return (
-        _STATUS.where(_conversation.id.in_(ids))
-        .order_by(_conversation.last_message_at.desc())
-        .limit(sa.bindparam("limit"))
+    return Prepared(
+        _STATUS.where(_conversation.id.in_(ids)).order_by(_conversation.last_message_at.desc()).limit(_LIMIT)
     )
 
 
@@ -121,7 +121,7 @@ _UNREAD, _PINNED = _among(_flagged(_conversation.unread_at)), _among(_flagged(_c
 
 
 async def read_status(db: Database, person: Person, conversation_id: str) -> ConversationView:
-    row = (await db.run(_ONE, {"id": conversation_id})).first()
+    row = next(iter(await db.ask(_ONE, id=conversation_id)), None)
     if not row or not may_read(person, row.person_id, row.mode):
         raise NotFound
     return _view(row, own=row.person_id == person.id)
@@ -129,7 +129,7 @@ async def read_status(db: Database, person: Person, conversation_id: str) -> Con
 
 async def status_of(db: Database, conversation_id: str) -> ConversationView | None:
     """As its own person sees it. The caller has checked access."""
-    row = (await db.run(_ONE, {"id": conversation_id})).first()
+    row = next(iter(await db.ask(_ONE, id=conversation_id)), None)
     return _view(row, own=True) if row else None
 
 
@@ -146,9 +146,9 @@ async def list_conversations(db: Database, person: Person, window: Window) -> Pa
     return Page(views, views[-1].id if len(rows) > window.limit else None)
 
 
-async def _listed(statement: sa.Executable, db: Database, person_id: str, limit: int) -> list[ConversationView]:
+async def _listed(statement: Prepared, db: Database, person_id: str, limit: int) -> list[ConversationView]:
     """Newest first."""
-    return [_view(row, own=True) for row in await db.run(statement, {"person": person_id, "limit": limit})]
+    return [_view(row, own=True) for row in await db.ask(statement, person=person_id, limit=limit)]
 
 
 recent_conversations = partial(_listed, _RECENT)

@@ -14,7 +14,8 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from backend.conversations.search import holds_the_index
-from backend.core.database import Database, disconnect, reading, snapshot
+from backend.core.connections import disconnect
+from backend.core.database import Database, reading, snapshot
 from backend.core.errors import Conflict
 from backend.core.secrets import key_path, site_mark
 from backend.core.settings import settings

@@ -9,7 +9,8 @@ from sqlmodel import select
 
 from backend.connectors.checklist import check_public_url
 from backend.connectors.mail import NotSent, connection, mail_server
-from backend.core.database import disconnect, embedded, reading, sqlite_path
+from backend.core.connections import disconnect, embedded, sqlite_path
+from backend.core.database import reading
 from backend.core.errors import Refusal
 from backend.core.outages import Outage
 from backend.core.settings import settings

@@ -12,7 +12,8 @@ import sqlalchemy as sa
 from sqlmodel import col, update
 
 from backend.conversations.tables import Card, CardStatus
-from backend.core.database import Transaction, disconnect, embedded, transaction
+from backend.core.connections import disconnect, embedded
+from backend.core.database import Transaction, transaction
 from backend.core.errors import BadInput, Conflict
 from backend.core.files import file_path, write_files
 from backend.core.jobs import Job

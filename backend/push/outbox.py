@@ -5,11 +5,13 @@ from datetime import timedelta
 from http import HTTPStatus
 
 import orjson
+from sqlalchemy import bindparam
 from sqlmodel import col, delete, select
 
 from backend.accounts.tables import Person, SignIn
 from backend.core import clock, guarded_http, jobs
 from backend.core.database import Database, Transaction, reading, transaction
+from backend.core.prepared import Prepared
 from backend.core.site import public_url
 from backend.core.strings import shorten
 from backend.core.texts import Language, text
@@ -25,16 +27,19 @@ _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
+# The lock keeps a subscription from being deleted under the row that is about to point to it.
+_BROWSERS = Prepared(
+    select(PushSubscription.id, Person.language)
+    .where(PushSubscription.person_id == bindparam("person"), PushSubscription.sign_in_id == SignIn.id)
+    .where(col(SignIn.expires_at).is_(None) | (col(SignIn.expires_at) > bindparam("now")))
+    .join(Person, col(Person.id) == PushSubscription.person_id)
+    .with_for_update(read=True, key_share=True, of=PushSubscription)
+)
+
+
 async def push_to(db: Transaction, person_id: str, message: str) -> int:
     """Return the number of browsers."""
-    signed_in = col(SignIn.expires_at).is_(None) | (col(SignIn.expires_at) > clock.now())
-    browsers = (
-        select(PushSubscription.id, Person.language)
-        .where(PushSubscription.person_id == person_id, PushSubscription.sign_in_id == SignIn.id, signed_in)
-        .join(Person, col(Person.id) == PushSubscription.person_id)
-    )
-    # The lock keeps a subscription from being deleted under the row that is about to point to it.
-    found = (await db.exec(browsers.with_for_update(read=True, key_share=True, of=PushSubscription))).all()
+    found = await db.ask(_BROWSERS, person=person_id, now=clock.now())
     for subscription_id, language in found:
         body = shorten(message.strip(), BODY_CHARACTERS)
         db.add(push := Push(subscription_id=subscription_id, title=text("push.title", Language(language)), body=body))
@@ -48,7 +53,7 @@ async def deliver(lease: jobs.Lease) -> None:
             await db.exec(select(Push, PushSubscription).join(PushSubscription).where(Push.id == lease.subject_id))
         ).first()
         contact = await _contact(db)
-    status, wait = await _send(*found, contact) if found and not lease.exhausted else (None, None)
+    status, wait = await _send(found[0], found[1], contact) if found and not lease.exhausted else (None, None)
     async with transaction() as db:
         if found and status in _GONE:
             await db.exec(delete(PushSubscription).where(col(PushSubscription.id) == found[1].id))

@@ -1,6 +1,7 @@
 """Who can open an item, as SQL conditions on `Item`, so that a list and a single check cannot disagree."""
 
-from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import col, select
@@ -10,9 +11,11 @@ from backend.accounts.tables import Membership, Person
 from backend.core.database import Database, Transaction
 from backend.core.errors import Forbidden, NotFound
 from backend.core.ids import new_id
+from backend.core.rows import Rows
 from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Level
 
 Condition = sa.ColumnElement[bool]
+Id = str | sa.ColumnElement[str]  # or a parameter that will be given one
 
 NOT_TRASHED = col(Item.trashed_at).is_(None)
 _PREFIXES = {
@@ -25,48 +28,59 @@ _PREFIXES = {
 }
 
 
-@dataclass(frozen=True)
-class Occasion:
-    """The conversation in which an agent works, which opens to it what was made there."""
-
-    person_id: str
-    conversation_id: str
-    agent_id: str
-
-
 def _granted(level: Level, to: Condition) -> Condition:
     enough = sa.true() if level is Level.VIEW else col(Grant.level) == Level.EDIT
     return sa.exists().where(col(Grant.item_id) == col(Item.root_id), to, enough)
 
 
-def open_to_person(person_id: str, level: Level = Level.VIEW) -> Condition:
-    projects = sa.select(sa.literal("project:") + col(Membership.project_id)).where(
-        col(Membership.person_id) == person_id
-    )
+def _named(kind: str, its_id: Any) -> Any:
+    return sa.literal(f"{kind}:") + its_id
+
+
+def open_to_person(person_id: Id, level: Level = Level.VIEW) -> Condition:
+    projects = sa.select(_named("project", col(Membership.project_id))).where(col(Membership.person_id) == person_id)
     grantee = col(Grant.grantee)
-    return (col(Item.owner_id) == person_id) | _granted(level, (grantee == f"user:{person_id}") | grantee.in_(projects))
+    return (col(Item.owner_id) == person_id) | _granted(
+        level, (grantee == _named("user", person_id)) | grantee.in_(projects)
+    )
 
 
 def open_to_agent(agent: Item, level: Level = Level.VIEW) -> Condition:
+    return open_to_agent_of(agent.id, agent.owner_id, agent.project_id, level)
+
+
+def open_to_agent_of(agent_id: Id, owner_id: Id, project_id: Id | None, level: Level) -> Condition:
     private = col(Item.project_id).is_(None)
-    if agent.project_id:
-        owner_is_member = sa.literal(agent.project_id).in_(projects_of(col(Item.owner_id)))
-        # An agent whose owner has left the project would be their way back in.
-        still_its_own = sa.literal(agent.project_id).in_(projects_of(agent.owner_id))
-        in_reach = still_its_own & ((col(Item.project_id) == agent.project_id) | (private & owner_is_member))
+    if project_id is None:
+        in_reach = private & (col(Item.owner_id) == owner_id)
     else:
-        in_reach = private & (col(Item.owner_id) == agent.owner_id)
+        project = sa.type_coerce(project_id, sa.String)
+        owner_is_member = project.in_(projects_of(col(Item.owner_id)))
+        # An agent whose owner has left the project would be their way back in.
+        still_its_own = project.in_(projects_of(owner_id))
+        in_reach = still_its_own & ((col(Item.project_id) == project) | (private & owner_is_member))
     grantee = col(Grant.grantee)
-    return _granted(level, grantee == f"agent:{agent.id}") | (_granted(level, grantee == ALL_AGENTS) & in_reach)
+    return _granted(level, grantee == _named("agent", agent_id)) | (_granted(level, grantee == ALL_AGENTS) & in_reach)
 
 
-def made_for(agent_id: str, person_id: str) -> Condition:
+def made_for(agent_id: Id, person_id: Id) -> Condition:
     return (col(Item.made_for_agent_id) == agent_id) & (col(Item.owner_id) == person_id)
 
 
-def open_to_agent_at_work(agent: Item, occasion: Occasion, level: Level) -> Condition:
-    made_here = col(Item.made_in_conversation_id) == occasion.conversation_id
-    return open_to_agent(agent, level) | made_here | made_for(agent.id, occasion.person_id)
+def text_parameter(name: str) -> sa.BindParameter[str]:
+    return sa.bindparam(name, type_=sa.String)
+
+
+@cache
+def _item_open_to_person(level: Level) -> Rows:
+    return Rows(
+        select(Item.id).where(Item.id == text_parameter("id"), open_to_person(text_parameter("person"), level)), Item
+    )
+
+
+async def item_for(db: Database, person_id: str, item_id: str, level: Level = Level.VIEW) -> Item | None:
+    """Also one that is in the trash."""
+    return next(iter(await db.load(_item_open_to_person(level), id=item_id, person=person_id)), None)
 
 
 def visible_to(person: Person) -> Condition:
@@ -80,8 +94,8 @@ async def find_item(db: Database, item_id: str, *conditions: Condition) -> Item 
 async def access_item(
     db: Database, person: Person, item_id: str, level: Level = Level.VIEW, kind: ItemKind | None = None
 ) -> Item:
-    item = await find_item(db, item_id, NOT_TRASHED, open_to_person(person.id))
-    if not item or kind not in (None, item.kind):
+    item = await item_for(db, person.id, item_id)
+    if not item or item.trashed_at or kind not in (None, item.kind):
         raise NotFound
     if level is Level.EDIT and not await may_edit(db, person, item):
         raise Forbidden("view_only")
@@ -90,7 +104,7 @@ async def access_item(
 
 async def open_item(db: Database, person: Person, item_id: str, kind: ItemKind) -> Item:
     """For a link that was followed: the refusal tells a closed item from one in the trash."""
-    item = await find_item(db, item_id, open_to_person(person.id))
+    item = await item_for(db, person.id, item_id)
     if not item or item.kind is not kind:
         raise NotFound("item_closed")
     if item.trashed_at:
@@ -99,7 +113,7 @@ async def open_item(db: Database, person: Person, item_id: str, kind: ItemKind) 
 
 
 async def may_edit(db: Database, person: Person, item: Item) -> bool:
-    return item.owner_id == person.id or bool(await find_item(db, item.id, open_to_person(person.id, Level.EDIT)))
+    return item.owner_id == person.id or bool(await item_for(db, person.id, item.id, Level.EDIT))
 
 
 async def require_member(db: Database, person_id: str, project_id: str | None) -> None:

@@ -79,7 +79,7 @@ async def _note(db: Transaction, place: Workplace, result: Json) -> Json:
 
 
 READING_TOOLS: list[Tool[Workplace]] = [
-    Tool(name="list_tables", arguments=ListTables, run=_list),
+    Tool(name="list_tables", arguments=ListTables, run=_list, only_reads=True),
     Tool(name="describe_table", arguments=DescribeTable, prepare=_describe, run=_note, only_reads=True),
     Tool(name="query_table", arguments=QueryTable, prepare=_query, run=_note, only_reads=True),
 ]

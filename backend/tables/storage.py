@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from sqlmodel import col, delete, select, update
 
 from backend.core import clock, jobs
-from backend.core.database import Transaction, embedded, snapshot, transaction
+from backend.core.connections import embedded
+from backend.core.database import Transaction, snapshot, transaction
 from backend.core.errors import BadInput
 from backend.formats.sheets import MAX_RECORDS
 from backend.formats.spool import Batch, batch_length, read_batches, write_batch

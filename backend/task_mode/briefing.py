@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlmodel import case, col, func, or_, select, update
+import sqlalchemy as sa
+from sqlalchemy import bindparam
+from sqlmodel import case, col, func, select, update
 
 from backend.accounts.tables import Person
 from backend.conversations.attachments import attachments_of
 from backend.conversations.messages import cards_of, messages_between
 from backend.conversations.tables import Card, Message, Output, Role
+from backend.core.columns import table_of
 from backend.core.database import Database, Transaction
+from backend.core.prepared import Prepared
 from backend.core.prompts import prompt
 from backend.everyday.always import local_time
 from backend.llm.rounds import Json
@@ -25,6 +29,44 @@ NEW_OUTPUTS_TOGETHER = 60_000
 EARLIER_MESSAGES_TOGETHER = 60_000
 ALWAYS_SHOWN = 100
 MAX_CUTS = 4
+
+
+_CONVERSATION, _RUN = bindparam("conversation"), bindparam("run")
+_ITS_OWN, _JUST_ENDED = col(Subtask.conversation_id) == _CONVERSATION, col(Subtask.read_by) == _RUN
+_UNREAD = col(Subtask.read_by).is_(None)
+_MARK_READ = Prepared(
+    update(table_of(Subtask)).where(_ITS_OWN, col(Subtask.ended_at).is_not(None), _UNREAD).values(read_by=_RUN), []
+)
+_SUBTASKS = Prepared(
+    sa.select(
+        *(col(Subtask.id), col(Subtask.title), col(Subtask.goal_key).label("goal")),
+        *(col(Subtask.assignee), col(Subtask.status), col(Subtask.inputs), _JUST_ENDED.label("new")),
+        func.substr(Subtask.summary, 1, case((_JUST_ENDED, SHOWN_AT_ONCE), else_=OLDER_TEXT)).label("summary"),
+        func.length(Subtask.summary).label("length"),
+        col(Subtask.card_id),
+    )
+    .where(_ITS_OWN)
+    .order_by(col(Subtask.id).desc())
+)
+_APPROVALS = Prepared(
+    select(Card.work_id, Card.tool, Card.status, Card.note)
+    .join(Subtask, col(Subtask.id) == Card.work_id)
+    .where(Card.conversation_id == _CONVERSATION, _UNREAD | _JUST_ENDED)
+    .order_by(Card.id)
+)
+# An output is new if a subtask that has just ended can have made it. Ids sort by age, after their prefix.
+_IS_NEW = (
+    func.substr(Output.id, 4)
+    > select(func.substr(func.min(Subtask.id), 4)).where(_ITS_OWN, _JUST_ENDED).scalar_subquery()
+)
+_OUTPUTS = Prepared(
+    select(Output.id, Output.title, Output.kind, Output.item_id)
+    .add_columns(
+        _IS_NEW, func.substr(Output.text, 1, case((_IS_NEW, SHOWN_AT_ONCE), else_=OLDER_TEXT)), func.length(Output.text)
+    )
+    .where(col(Output.conversation_id) == _CONVERSATION)
+    .order_by(col(Output.id).desc())
+)
 
 
 @dataclass
@@ -48,12 +90,8 @@ def _marked(part: str, length: int) -> str:
 
 
 async def brief(db: Transaction, person: Person, task: Task, run: Run) -> str:
-    ended_unread = (
-        Subtask.conversation_id == task.id,
-        col(Subtask.ended_at).is_not(None),
-        col(Subtask.read_by).is_(None),
-    )
-    await db.exec(update(Subtask).where(*ended_unread).values(read_by=run.id))  # pyright: ignore[reportArgumentType]
+    db.write(_MARK_READ, None, conversation=task.id, run=run.id)
+    subtasks = await _subtasks(db, run)
     first = (run.first_unread or run.last_read + 1) - EARLIER_MESSAGES
     messages = await messages_between(db, task.id, first, run.last_read)
     return prompt(
@@ -61,7 +99,7 @@ async def brief(db: Transaction, person: Person, task: Task, run: Run) -> str:
         "briefing",
         goals=await goals_of(db, task.id),
         background=await background_of(db, task.id),
-        subtasks=await _subtasks(db, run),
+        subtasks=subtasks,
         outputs=await _outputs(db, run),
         messages=await _messages(db, messages, task, run),
         has_new_message=run.first_unread is not None,
@@ -72,23 +110,12 @@ async def brief(db: Transaction, person: Person, task: Task, run: Run) -> str:
 
 
 async def _subtasks(db: Database, run: Run) -> list[Json]:
-    new = col(Subtask.read_by) == run.id
-    shown = func.substr(Subtask.summary, 1, case((new, SHOWN_AT_ONCE), else_=OLDER_TEXT))
-    columns = [
-        Subtask.id,
-        Subtask.title,
-        col(Subtask.goal_key).label("goal"),
-        Subtask.assignee,
-        Subtask.status,
-        Subtask.inputs,
-    ]
-    query = select(*columns, new.label("new"), shown.label("summary"), func.length(Subtask.summary).label("length"))  # pyright: ignore
-    approvals, budget, entries = await _approvals(db, run), _budget(OLDER_TEXTS_TOGETHER, run), []
+    rows = await db.ask(_SUBTASKS, conversation=run.conversation_id, run=run.id)
+    approvals = await _approvals(db, run) if any(row.card_id for row in rows) else {}
+    budget, entries = _budget(OLDER_TEXTS_TOGETHER, run), []
     fresh = _budget(NEW_OUTPUTS_TOGETHER, run) if run.cuts else Budget(10**9)
-    for row in await db.run(
-        query.where(Subtask.conversation_id == run.conversation_id).order_by(col(Subtask.id).desc())
-    ):
-        entry: Json = row._asdict() | {"approvals": approvals[row.id]}
+    for row in rows:
+        entry: Json = row._asdict() | {"approvals": approvals.get(row.id), "card_id": None}
         if length := entry.pop("length"):
             entry["summary"] = (fresh if row.new else budget).fit(row.summary, length)
         entries.append(_without_blanks(entry))
@@ -97,9 +124,7 @@ async def _subtasks(db: Database, run: Run) -> list[Json]:
 
 async def _approvals(db: Database, run: Run) -> defaultdict[str, list[Json]]:
     """By subtask. A card may be answered long after its message has left those that a run reads."""
-    unread = or_(col(Subtask.read_by).is_(None), col(Subtask.read_by) == run.id)
-    query = select(Card.work_id, Card.tool, Card.status, Card.note).join(Subtask, col(Subtask.id) == Card.work_id)
-    cards = await db.exec(query.where(Card.conversation_id == run.conversation_id, unread).order_by(Card.id))
+    cards = await db.ask(_APPROVALS, conversation=run.conversation_id, run=run.id)
     approvals = defaultdict[str, list[Json]](list)
     for subtask_id, tool, status, note in cards:
         approvals[subtask_id].append(_without_blanks({"tool": tool, "status": status, "note": note}))
@@ -107,15 +132,8 @@ async def _approvals(db: Database, run: Run) -> defaultdict[str, list[Json]]:
 
 
 async def _outputs(db: Database, run: Run) -> list[Json]:
-    """An output is new if a subtask that has just ended can have made it. Ids sort by age, after their prefix."""
-    just_ended = Subtask.conversation_id == run.conversation_id, Subtask.read_by == run.id
-    new = func.substr(Output.id, 4) > select(func.substr(func.min(Subtask.id), 4)).where(*just_ended).scalar_subquery()
-    beginning = func.substr(Output.text, 1, case((new, SHOWN_AT_ONCE), else_=OLDER_TEXT))
-    query = select(Output.id, Output.title, Output.kind, Output.item_id).where(
-        Output.conversation_id == run.conversation_id
-    )
     newer, older, entries = _budget(NEW_OUTPUTS_TOGETHER, run), _budget(OLDER_TEXTS_TOGETHER, run), []
-    rows = await db.run(query.add_columns(new, beginning, func.length(Output.text)).order_by(col(Output.id).desc()))
+    rows = await db.ask(_OUTPUTS, conversation=run.conversation_id, run=run.id)
     for output_id, title, kind, item_id, is_new, text, characters in rows:
         budget = newer if is_new else older
         content = {"id": output_id, "text": budget.fit(text, characters)} if text else {"item_id": item_id}

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from sqlalchemy import bindparam
 from sqlmodel import col, false, func, select
 
 from backend.accounts.tables import Person
@@ -12,12 +13,22 @@ from backend.agents.tables import Agent
 from backend.conversations.tables import Conversation
 from backend.core.credits import show_credits
 from backend.core.database import Database
+from backend.core.prepared import Prepared
 from backend.core.settings import settings
 from backend.core.texts import text
 from backend.credits.ledger import has_credits, spent_in_conversation
 from backend.llm.rounds import Route
 from backend.task_mode.rules import MAX_WORKING_CONVERSATIONS, Board, Checks
 from backend.task_mode.tables import Pause, Status, Task
+
+_PLACES_TAKEN = Prepared(
+    select(func.count()).where(
+        Task.person_id == bindparam("person"),
+        col(Task.settled) == false(),
+        Task.id != bindparam("id"),
+        col(Task.working) | (col(Task.waiting_since) < bindparam("since")),
+    )
+)
 
 
 async def gather_checks(db: Database, conversation: Conversation, board: Board, now: datetime) -> Checks:
@@ -42,12 +53,8 @@ async def gather_checks(db: Database, conversation: Conversation, board: Board, 
 
 async def _has_free_place(db: Database, task: Task, now: datetime) -> bool:
     """Conversations that have waited longer come first."""
-    others = select(func.count()).where(
-        Task.person_id == task.person_id, col(Task.settled) == false(), Task.id != task.id
-    )
-    working = others.where(col(Task.working)).scalar_subquery()
-    ahead = others.where(col(Task.waiting_since) < (task.waiting_since or now)).scalar_subquery()
-    return (await db.exec(select(working + ahead))).one() < MAX_WORKING_CONVERSATIONS
+    taken = await db.ask_one(_PLACES_TAKEN, person=task.person_id, id=task.id, since=task.waiting_since or now)
+    return taken < MAX_WORKING_CONVERSATIONS
 
 
 async def pause_text(db: Database, conversation: Conversation, reason: Pause) -> str:

@@ -5,11 +5,10 @@ from functools import partial
 
 from sqlmodel import col, update
 
-from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
-from backend.conversations.access import announce, lock_conversation_of
+from backend.conversations.access import announce
 from backend.conversations.tables import Conversation, MessageKind
 from backend.conversations.workplace import payer_for
 from backend.core import clock, jobs
@@ -21,10 +20,10 @@ from backend.credits.tables import Purpose
 from backend.llm.rounds import Json
 from backend.loop.assignment import Assignment, Ending, Failed, Finished, Outcome, too_long
 from backend.loop.loop import work_on
-from backend.loop.transcript import Round, open_transcript, reopen_transcript
+from backend.loop.transcript import Round, drop_opening, open_transcript, reopen_transcript
 from backend.task_mode import rules
 from backend.task_mode.briefing import MAX_CUTS, brief
-from backend.task_mode.scheduler import Scheduler
+from backend.task_mode.scheduler import Scheduler, hold_run
 from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
 from backend.task_mode.tables import Closing, Run, Subtask, Task
 from backend.toolbox.catalogue import described_tools
@@ -35,8 +34,7 @@ TOOLS_NAMED = 300
 
 async def coordinate(lease: jobs.Lease) -> None:
     async with transaction() as db:
-        conversation = await lock_conversation_of(db, Run, lease)
-        await jobs.fence(db, lease)
+        conversation = await hold_run(db, lease)
         assignment = None if lease.exhausted else await _open(db, lease, conversation)
     if assignment:
         outcome, transcript = await work_on(assignment)
@@ -49,6 +47,7 @@ async def coordinate(lease: jobs.Lease) -> None:
 async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) -> Assignment[RunPlace]:
     run, person = await db.get_one(Run, lease.subject_id), await db.get_one(Person, conversation.person_id)
     agent = await db.get_one(Agent, conversation.agent_id)
+    opening = None
     if run.model_id:
         route = await route_for(db, agent, run.model_id, run.thinking)
     else:
@@ -58,7 +57,7 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
         if rules.may_take_in_wake(task, run, clock.now()):
             rules.take_unread(task, run, conversation.message_count)
             announce(db, conversation, Part.STATUS)
-        await open_transcript(db, run.id, *await _opening(db, person, agent, task, run))
+        opening = await open_transcript(db, run.id, *await _opening(db, person, agent, task, run))
     place = RunPlace(person, conversation, agent, run.id, _no_inputs, run, route.model.name)
     return Assignment(
         lease=lease,
@@ -69,6 +68,7 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
         context=place,
         if_cut_off=CUT_OFF,
         locks_person=True,
+        opening=None if await jobs.fence(db, lease) else opening,
         edition=run.cuts or 0,
         between_rounds=partial(_start_delegated, lease, place),
     )
@@ -87,7 +87,7 @@ async def _opening(db: Transaction, person: Person, agent: Agent, task: Task, ru
 async def _try_with_less(lease: jobs.Lease, place: RunPlace) -> bool:
     """With shorter summaries, outputs and earlier messages. Otherwise every later run would be refused as well."""
     async with transaction() as db:
-        await lock_conversation_of(db, Run, lease)
+        await hold_run(db, lease)
         stopped, run = await jobs.fence(db, lease), await db.get_one(Run, lease.subject_id)
         if stopped or run.cuts == MAX_CUTS:
             return False
@@ -104,8 +104,7 @@ async def _no_inputs(_db: Database, _input_id: str, _offset: int) -> None:
 async def _start_delegated(lease: jobs.Lease, place: RunPlace, latest: Round) -> None:
     if DELEGATE.name in _tools_used([latest]):
         async with transaction() as db:
-            await lock_person(db, place.person.id)
-            await jobs.fence(db, lease)
+            await hold_run(db, lease)
             scheduler = await place.scheduler(db)
             scheduler.release_subtasks()
             await scheduler.settle()
@@ -113,9 +112,10 @@ async def _start_delegated(lease: jobs.Lease, place: RunPlace, latest: Round) ->
 
 async def _end(lease: jobs.Lease, outcome: Outcome, rounds: list[Round], model: str | None) -> None:
     async with transaction() as db:
-        scheduler = await Scheduler.load(db, await lock_conversation_of(db, Run, lease))
+        scheduler = await Scheduler.load(db, await hold_run(db, lease))
         await jobs.finish(db, lease)
         board, run = scheduler.board, await db.get_one(Run, lease.subject_id)
+        drop_opening(db, run.id)
         used = _tools_used(rounds)
         closing = Closing.WROTE if WRITE_MESSAGE.name in used else Closing.SILENT
         if isinstance(outcome, Failed) and not run.stopped:

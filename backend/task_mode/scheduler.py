@@ -3,22 +3,45 @@
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import col, false, select
 
 from backend.accounts.tables import Person
-from backend.conversations.access import announce
+from backend.conversations.access import Holding, announce
 from backend.conversations.messages import add_message
 from backend.conversations.tables import Conversation, MessageKind
 from backend.core import clock, jobs
 from backend.core.database import Transaction
 from backend.core.events import Part
 from backend.core.jobs import JobKind
+from backend.core.prepared import Prepared
+from backend.core.rows import Rows
 from backend.core.texts import text
+from backend.loop.transcript import drop_opening
 from backend.push.outbox import push_to
 from backend.task_mode import rules
 from backend.task_mode.checks import gather_checks, pause_text
 from backend.task_mode.rules import Board, PauseWork, StartRun, StartSubtasks
 from backend.task_mode.tables import Closing, Goal, GoalStatus, Run, Status, Subtask, Task
+
+_ITS_TASK = Task, Task.id == Conversation.id
+hold_run = Holding(Run, _ITS_TASK)
+hold_subtask = Holding(
+    Subtask,
+    _ITS_TASK,
+    (Run, Run.id == Task.run_id),
+    (Goal, (col(Goal.conversation_id) == Conversation.id) & (col(Goal.key) == Subtask.goal_key)),
+)
+_ID = bindparam("id")
+_UNFINISHED = Rows(select(Subtask.id).where(Subtask.conversation_id == _ID, col(Subtask.ended_at).is_(None)), Subtask)
+_ACTIVE_GOAL = Prepared(select(Goal.key).where(Goal.conversation_id == _ID, Goal.status == GoalStatus.ACTIVE).limit(1))
+_WAITING = Rows(
+    select(Conversation.id)
+    .join(Task)
+    .where(Task.person_id == _ID, col(Task.settled) == false(), col(Task.waiting_since).is_not(None))
+    .order_by(col(Task.waiting_since)),
+    Conversation,
+)
 
 
 @dataclass
@@ -33,8 +56,10 @@ class Scheduler:
     async def load(cls, db: Transaction, conversation: Conversation) -> "Scheduler":
         task = await db.get_one(Task, conversation.id)
         run = await db.get_one(Run, task.run_id) if task.run_id else None
-        unfinished = select(Subtask).where(Subtask.conversation_id == task.id, col(Subtask.ended_at).is_(None))
-        return cls(db, conversation, Board(task, run, sorted(await db.exec(unfinished), key=lambda each: each.id)))
+        if task.id not in db.known:  # under the lock it changes only through this board
+            unfinished = await db.load(_UNFINISHED, id=task.id) if task.unfinished_subtasks else []
+            db.known[task.id] = cls(db, conversation, Board(task, run, sorted(unfinished, key=lambda each: each.id)))
+        return db.known[task.id]
 
     async def settle(self) -> None:
         """Apply decisions until none is left. A place that this frees goes to those that have waited longest."""
@@ -42,14 +67,7 @@ class Scheduler:
         held_a_turn = task.working or task.waiting_since
         await self._decide()
         if held_a_turn and not task.working:
-            waiting = (
-                select(Conversation)
-                .join(Task)
-                .where(
-                    Task.person_id == task.person_id, col(Task.settled) == false(), col(Task.waiting_since).is_not(None)
-                )
-            )
-            for conversation in (await self.db.exec(waiting.order_by(col(Task.waiting_since)))).all():
+            for conversation in await self.db.load(_WAITING, id=task.person_id):
                 other = await Scheduler.load(self.db, conversation)
                 await other._decide()
                 if other.board.task.waiting_since:
@@ -70,9 +88,8 @@ class Scheduler:
         announce(self.db, self.conversation, Part.STATUS)
 
     async def _may_be_stalled(self) -> bool:
-        active = select(Goal.key).where(Goal.conversation_id == self.conversation.id, Goal.status == GoalStatus.ACTIVE)
-        return (
-            self.board.task.closing is not Closing.WROTE and (await self.db.exec(active.limit(1))).first() is not None
+        return self.board.task.closing is not Closing.WROTE and bool(
+            await self.db.ask(_ACTIVE_GOAL, id=self.conversation.id)
         )
 
     async def _apply(self, decision: rules.Decision) -> None:
@@ -106,6 +123,7 @@ class Scheduler:
 
     def end_subtask(self, subtask: Subtask, status: Status, summary: str, *, wake: bool) -> None:
         subtask.summary, subtask.ended_at = summary, clock.now()
+        drop_opening(self.db, subtask.id)
         self.set_status(subtask, status)
         self.board.subtasks = [each for each in self.board.subtasks if each is not subtask]
         if wake:

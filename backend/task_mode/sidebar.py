@@ -11,6 +11,7 @@ from backend.conversations.access import access_conversation
 from backend.conversations.tables import Conversation, Output, OutputKind
 from backend.core.database import Database
 from backend.core.errors import NotFound
+from backend.core.prepared import Prepared
 from backend.sharing.tables import Item
 from backend.task_mode.tables import Background, BackgroundKind, Goal, GoalStatus, Status, Subtask
 
@@ -56,11 +57,9 @@ class Sidebar:
     background: Sequence[BackgroundView] = field(default_factory=list[BackgroundView])
 
 
-def _of_the_conversation(
-    table: type[Goal | Subtask | Output | Background], *columns: object
-) -> sa.Select[*tuple[object, ...]]:
+def _of_the_conversation(table: type[Goal | Subtask | Output | Background], *columns: object) -> Prepared:
     query = sa.select(*columns)  # pyright: ignore[reportCallIssue, reportArgumentType]
-    return query.where(table.conversation_id == sa.bindparam("id")).order_by(table.id)
+    return Prepared(query.where(table.conversation_id == sa.bindparam("id")).order_by(table.id))
 
 
 _AGENT_NAME = select(Item.name).where(Item.id == Conversation.agent_id, Conversation.id == sa.bindparam("id"))
@@ -94,21 +93,20 @@ async def read_sidebar(db: Database, person: Person, conversation_id: str) -> Si
 
 async def sidebar_of(db: Database, conversation_id: str, characters: int) -> Sidebar:
     """With the first `characters` of each text output. The caller has checked access."""
-    which = {"id": conversation_id}
     return Sidebar(
         await goals_of(db, conversation_id),
-        [SubtaskView(*row) for row in await db.run(_SUBTASKS, which)],
-        [OutputView(*row) for row in await db.run(_OUTPUTS, which | {"characters": characters})],
+        [SubtaskView(*row) for row in await db.ask(_SUBTASKS, id=conversation_id)],
+        [OutputView(*row) for row in await db.ask(_OUTPUTS, id=conversation_id, characters=characters)],
         await background_of(db, conversation_id),
     )
 
 
 async def goals_of(db: Database, conversation_id: str) -> list[GoalView]:
-    return [GoalView(*row) for row in await db.run(_GOALS, {"id": conversation_id})]
+    return [GoalView(*row) for row in await db.ask(_GOALS, id=conversation_id)]
 
 
 async def background_of(db: Database, conversation_id: str) -> list[BackgroundView]:
-    return [BackgroundView(*row) for row in await db.run(_BACKGROUND, {"id": conversation_id})]
+    return [BackgroundView(*row) for row in await db.ask(_BACKGROUND, id=conversation_id)]
 
 
 async def read_text_output(db: Database, person: Person, output_id: str) -> Output:

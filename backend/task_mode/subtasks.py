@@ -6,7 +6,6 @@ from backend.accounts.tables import Person
 from backend.agents.experts import find_expert
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
-from backend.conversations.access import lock_conversation_of
 from backend.conversations.cards import add_card, answer_on
 from backend.conversations.outputs import RECORD_OUTPUT, add_text_output
 from backend.conversations.tables import Conversation, MessageKind
@@ -25,7 +24,7 @@ from backend.loop.loop import work_on
 from backend.loop.tools import SHOWN_AT_ONCE
 from backend.loop.transcript import open_transcript
 from backend.task_mode.inputs import read_input
-from backend.task_mode.scheduler import Scheduler
+from backend.task_mode.scheduler import Scheduler, hold_subtask
 from backend.task_mode.sidebar import background_of
 from backend.task_mode.tables import Goal, GoalStatus, Status, Subtask
 from backend.toolbox.catalogue import Kit, kit_of
@@ -39,8 +38,7 @@ EMPTY = "Your reply was empty. Go on with the work, or if it is finished, write 
 
 async def do_subtask(lease: jobs.Lease) -> None:
     async with transaction() as db:
-        conversation = await lock_conversation_of(db, Subtask, lease)
-        await jobs.fence(db, lease)
+        conversation = await hold_subtask(db, lease)
         subtask, person = await db.get_one(Subtask, lease.subject_id), await db.get_one(Person, conversation.person_id)
         if reason := await _why_not(db, lease, conversation, subtask, person.language):
             await jobs.finish(db, lease)
@@ -51,7 +49,7 @@ async def do_subtask(lease: jobs.Lease) -> None:
         assignment = await _begin(db, lease, person, conversation, subtask)
     outcome, _ = await work_on(assignment)
     async with transaction() as db:
-        scheduler = await Scheduler.load(db, await lock_conversation_of(db, Subtask, lease))
+        scheduler = await Scheduler.load(db, await hold_subtask(db, lease))
         await jobs.finish(db, lease)
         subtask = await db.get_one(Subtask, lease.subject_id)
         if isinstance(outcome, NeedsCard) and not subtask.stopped:
@@ -89,10 +87,10 @@ async def _begin(
     db: Transaction, lease: jobs.Lease, person: Person, conversation: Conversation, subtask: Subtask
 ) -> Assignment[Workplace]:
     agent = await db.get_one(Agent, subtask.expert_id or conversation.agent_id)
-    kit = await kit_of(db, agent, person)
+    kit, opening = await kit_of(db, agent, person), None
     if not subtask.model_id:
         subtask.started_at = clock.now()
-        await _open(db, person, agent, kit, subtask)
+        opening = await _open(db, person, agent, kit, subtask)
     wanted = subtask.model_id or (None if subtask.expert_id else conversation.model_id)
     route = await route_for(db, agent, wanted, subtask.thinking if subtask.begun else conversation.thinking)
     subtask.begun, subtask.model_id, subtask.thinking = True, route.model.id, route.thinking
@@ -106,11 +104,12 @@ async def _begin(
         if_cut_off=CUT_OFF,
         if_empty=EMPTY,
         answer=await answer_on(db, subtask.card_id),
+        opening=opening,
         earlier_rounds=subtask.earlier_rounds,
     )
 
 
-async def _open(db: Transaction, person: Person, agent: Agent, kit: Kit, subtask: Subtask) -> None:
+async def _open(db: Transaction, person: Person, agent: Agent, kit: Kit, subtask: Subtask) -> Json:
     inputs = [await read_input(db, subtask.conversation_id, input_id) for input_id in subtask.inputs]
     brief = prompt(
         "task_mode",
@@ -123,7 +122,7 @@ async def _open(db: Transaction, person: Person, agent: Agent, kit: Kit, subtask
     )
     pictures = [picture for each in inputs if each for picture in each.pictures]
     system = prompt("task_mode", "subtask", agent=agent, skills=kit.skills)
-    await open_transcript(db, subtask.id, system, [user_message(brief, pictures)])
+    return await open_transcript(db, subtask.id, system, [user_message(brief, pictures)])
 
 
 async def _goal_of(db: Database, subtask: Subtask) -> Goal | None:

@@ -1,10 +1,11 @@
 """A Celery worker in a thread. Each of its pool threads hands one job to the process's event loop and waits."""
 
 import asyncio
+import contextvars
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, suppress
 from functools import cache
@@ -25,6 +26,7 @@ from backend.worker.timekeeper import Timekeeper
 log = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = 2000
+TAKEN_AT_ONCE = 1500  # of its own process's jobs. Further ones go to whichever worker is free
 OUTAGE_PAUSE_SECONDS = 0.5
 LONGEST_BACK_OFF_SECONDS = 300
 
@@ -61,18 +63,38 @@ class Worker:
             except Exception:
                 log.exception("The lease was not renewed")
 
-    async def do(self, kind: jobs.JobKind, subject_id: str) -> None:
+    def has_room(self) -> bool:
+        return len(self.at_work) < TAKEN_AT_ONCE and self.alive_until > clock.now()
+
+    def start(self, lease: jobs.Lease) -> None:
+        self._spawn(self.do(lease.kind, lease.subject_id, lease))
+
+    def give_back(self, lease: jobs.Lease) -> None:
+        self._spawn(self._give_back(lease, died=False))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        if Worker.current is self:
+            self._keep(self.loop.create_task(work, context=contextvars.Context()))
+        else:  # its jobs are free once it has retired
+            work.close()
+
+    def _keep(self, task: asyncio.Task[Any]) -> None:
+        if task not in self.at_work:
+            self.at_work.add(task)
+            task.add_done_callback(self.at_work.discard)
+
+    async def do(self, kind: jobs.JobKind, subject_id: str, lease: jobs.Lease | None = None) -> None:
         if Worker.current is not self or not (task := asyncio.current_task()):
             return
-        self.at_work.add(task)
-        task.add_done_callback(self.at_work.discard)
-        lease, began = None, time.monotonic()
+        self._keep(task)
+        began = time.monotonic()
         logs.about(job=kind, subject_id=subject_id)
         try:
-            await self._be_alive()
-            async with transaction() as db:
-                # If this commit seems to fail, the job is given back: the claim may have been stored all the same.
-                lease = await jobs.claim(db, kind, subject_id, self.id, new_id("t"))
+            if not lease:
+                await self._be_alive()
+                async with transaction() as db:
+                    # If this commit seems to fail, the job is given back: the claim may have been stored all the same.
+                    lease = await jobs.claim(db, kind, subject_id, self.id, new_id("t"))
             if lease:
                 await HANDLERS[kind](lease)
                 log.info("Job done", extra={"seconds": round(time.monotonic() - began, 3), "deaths": lease.deaths})
@@ -111,10 +133,11 @@ async def working() -> AsyncIterator[None]:
     await worker.beat()
     _start_celery()
     try:
+        jobs.taker = worker
         async with running(worker.keep_beating(), Timekeeper().run()):
             yield
     finally:
-        Worker.current = None
+        Worker.current = jobs.taker = None
         await cancel(list(worker.at_work))
         with suppress(Outage):  # then they are taken over when the lease runs out
             async with transaction() as db:

@@ -11,7 +11,7 @@ from backend.accounts.tables import Person
 from backend.agents.tables import Agent, InstructionsVersion, is_workflow
 from backend.connectors.mcp.tools import Passed, mcp_tools
 from backend.conversations.outputs import RECORD_OUTPUT
-from backend.conversations.workplace import Workplace, payer_for
+from backend.conversations.workplace import Terms, Workplace, payer_for
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction, reading, transaction
 from backend.core.errors import Conflict, Refusal
@@ -24,7 +24,7 @@ from backend.llm.tables import Model
 from backend.loop.assignment import Answer, Assignment, NeedsCard
 from backend.loop.progress import Progress
 from backend.loop.tools import Procedure, ToolError, read_arguments
-from backend.sharing.access import NOT_TRASHED, Condition, open_to_person
+from backend.sharing.access import Condition, open_to_person
 from backend.sharing.tables import Item, Level
 from backend.workflows.definition import Values, every_step, schema_of
 from backend.workflows.plan import plan_of
@@ -45,9 +45,8 @@ class StepPlace(Workplace):
     depth: int = 0
     allowance: Allowance = field(default_factory=Allowance)
 
-    def reachable(self, level: Level = Level.VIEW) -> Condition:
-        made_here = col(Item.made_in_conversation_id) == self.conversation.id
-        return NOT_TRASHED & (open_to_person(self.agent.item.owner_id, level) | made_here)
+    def terms(self, level: Level = Level.VIEW) -> Terms:
+        return Terms(level, as_owner=True)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from backend.core.background import cancel
 from backend.core.columns import table_of
 from backend.core.database import Transaction, reading, transaction
 from backend.core.errors import BadInput, Conflict, Refusal
+from backend.core.prepared import Prepared
+from backend.core.rows import shape_of
 from backend.core.strings import one_line
 from backend.core.texts import text
 from backend.credits.ledger import has_credits
@@ -33,8 +35,7 @@ MAX_STORED_CHARACTERS = 50_000_000
 AT_ONCE = 8
 
 _step_runs = table_of(StepRun)
-_BEGIN = sa.insert(_step_runs)
-_END = sa.update(_step_runs).where(_step_runs.c.id == sa.bindparam("the_id"))
+_END = Prepared(sa.update(_step_runs).where(_step_runs.c.id == sa.bindparam("the_id")), ["value", "error", "ended_at"])
 
 
 @dataclass
@@ -218,27 +219,28 @@ class _Attempt:
         if self.earlier and self.earlier.ended_at:
             return
         async with transaction() as db:
-            stopped = await jobs.fence(db, self.walk.work.lease)
-            if stopped or time.monotonic() >= self.walk.deadline:
+            if await jobs.fence(db, self.walk.work.lease) or time.monotonic() >= self.walk.deadline:
                 raise Halted
             if not self.earlier:
                 if check:
                     await check(db)
-                await self._insert(db, given)
+                self._insert(db, given)
         self.begun = True
 
     async def end(self, value: Any, error: str | None) -> None:
         if self.earlier and self.earlier.ended_at:
             return
         async with transaction() as db:
-            await jobs.fence(db, self.walk.work.lease, step=True)
+            jobs.fence_step(db, self.walk.work.lease, lambda _: None)
             if not self.begun and not self.earlier:
-                await self._insert(db, None)
-            await db.run(_END, {"the_id": self.id, "value": value, "error": error, "ended_at": clock.now()})
+                self._insert(db, None)
+            db.write(_END, self.id, the_id=self.id, value=value, error=error, ended_at=clock.now())
 
-    async def _insert(self, db: Transaction, given: Any) -> None:
+    def _insert(self, db: Transaction, given: Any) -> None:
         row = {"id": self.id, "run_id": self.walk.run_id, "step": self.planned.step.id, "given": given}
-        await db.run(_BEGIN, row | {"started_at": clock.now()})
+        db.write(
+            shape_of(StepRun).insert, self.id, **row, started_at=clock.now(), value=None, error=None, ended_at=None
+        )
 
 
 def _last(block: Sequence[Planned], values: Mapping[str, Any]) -> Any:

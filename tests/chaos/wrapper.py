@@ -5,6 +5,8 @@ import os
 import sqlalchemy as sa
 
 from backend.core import broker, jobs
+from backend.core.database import Database
+from backend.core.prepared import Prepared
 from cowork_app.cli import main
 
 
@@ -15,16 +17,15 @@ def send_twice():
 
 def take_out_fencing():
     """Whoever once claimed a job may write for it, for ever."""
-    fenced = jobs._while_held
+    load, token = Database.load, Prepared(sa.select(jobs._job.token).where(jobs._THE_JOB))
 
-    async def unfenced(db, statement, lease):
-        token = (await db.run(sa.select(jobs._job.token).where(jobs._THE_JOB), lease.parameters)).scalar()
-        try:
-            return await fenced(db, statement, jobs.Lease(lease.kind, lease.subject_id, token, lease.deaths))
-        except jobs.LeaseLost:
-            return False
+    async def under_any_token(db, statement, **values):
+        current = {"the_token": await db.ask_one(token, **values)} if "the_token" in values else {}
+        return await load(db, statement, **values | current)
 
-    jobs._while_held = unfenced
+    Database.load = under_any_token
+    jobs._while_held = bool
+    jobs.fence_step = lambda *_: None
 
 
 if __name__ == "__main__":

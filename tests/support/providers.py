@@ -36,10 +36,11 @@ class Provider(HttpServer):
             return False
 
         prices = {} if listed else {"input_units": 10**6, "output_units": 10**6}
+        prices["temperature"], messages = options.pop("temperature", None), options.pop("messages", QUESTION)
         model = Model(name="M", litellm_model=name, api_base=self.url, sealed_key=key and seal(key), **prices)
         route = Route(model, thinking=Thinking.DEEP if deep else Thinking.FAST)
         options = {"deadline": time.monotonic() + seconds, "stopped": never} | options
-        return await ask_patiently(route, Request(QUESTION, TOOLS, last), **options)
+        return await ask_patiently(route, Request(messages, TOOLS, last), **options)
 
 
 def events(*items):

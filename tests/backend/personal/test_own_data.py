@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from backend.core.files import file_path
 from backend.operations.backup import tables_of
+from backend.sharing.tables import Item
 from tests.support.client import PASSWORD, Workflow, unique
 from tests.support.model import call, chart
 from tests.support.waiting import eventually
@@ -67,7 +68,7 @@ def test_removal_erases_what_was_mine_alone_and_keeps_what_i_shared(site, team, 
     assert me.request("GET", "/me").status_code == 401
     assert me.request("POST", "/login", json={"email": me.email, "password": PASSWORD}).status_code == 401
     assert [each["id"] for each in colleague.all("/agents")] == [agent]
-    assert site.call(lambda db: db.scalar(sa.text("SELECT name FROM item WHERE id = :id"), {"id": page})) == "給 AI 的"
+    assert site.call(lambda db: db.get(Item, page)).name == "給 AI 的"
     team.admin.post("/users", email=me.email, name="n", password=PASSWORD)
 
 

@@ -1,0 +1,115 @@
+"""A round that does not stream, in OpenAI's format: LiteLLM's own transformations, over one pool of connections.
+
+`acompletion` around them, with its logging and OpenAI's SDK, takes more CPU than all the rest of a round.
+This module is imported once LiteLLM is loaded.
+"""
+
+import urllib.request
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import Any
+
+import aiohttp
+import httpx
+import litellm
+import orjson
+from litellm.litellm_core_utils.exception_mapping_utils import exception_type
+from litellm.litellm_core_utils.llm_response_utils.convert_dict_to_response import convert_to_model_response_object
+from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
+from litellm.llms.openai.chat.gpt_transformation import OpenAIGPTConfig
+from litellm.llms.openai.common_utils import OpenAIError
+from litellm.responses.bridge_check import responses_api_bridge_check
+from litellm.types.utils import LlmProviders, ModelResponse
+from litellm.utils import ProviderConfigManager, get_optional_params, validate_and_fix_openai_messages
+
+from backend.llm.rounds import Json
+from backend.llm.wire import mended
+
+PROVIDER = "openai"
+_OF_THE_REQUEST = ("model", "api_base", "tools", "tool_choice", "temperature", "reasoning_effort")
+_PROXIED = bool(urllib.request.getproxies().keys() - {"no"})
+
+
+class _Way:
+    """All that does not depend on the messages or the key."""
+
+    def __init__(self, model: str, api_base: str | None, **wanted: Any) -> None:
+        self.model, self.base = model.partition("/")[2], OpenAIGPTConfig.get_api_base(api_base)
+        self.config: Any = ProviderConfigManager.get_provider_chat_config(self.model, LlmProviders.OPENAI)
+        self.options = get_optional_params(self.model, custom_llm_provider=PROVIDER, stream=None, **wanted)
+        self.options = self.options.pop("extra_body", {}) | self.options
+        self.context = {"custom_llm_provider": PROVIDER, "api_base": self.base}
+        self.address = self.config.get_complete_url(self.base, None, self.model, self.options, self.context)
+        listing, _ = responses_api_bridge_check(
+            self.model, PROVIDER, None, wanted.get("tools"), wanted.get("reasoning_effort"), api_base=api_base
+        )
+        self.usable = listing.get("mode") != "responses"
+
+    async def body(self, messages: list[Json]) -> Json:
+        sound: Any = validate_and_fix_openai_messages(messages)
+        return await self.config.async_transform_request(self.model, sound, dict(self.options), self.context, {})
+
+
+def way_for(options: Json) -> _Way:
+    return _way(orjson.dumps({name: options[name] for name in _OF_THE_REQUEST if name in options}))
+
+
+@lru_cache(128)
+def _way(wanted: bytes) -> _Way:
+    return _Way(**orjson.loads(wanted))
+
+
+@cache
+def _session() -> aiohttp.ClientSession:
+    connector = aiohttp.TCPConnector(limit=0, ssl=get_ssl_configuration())
+    return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+
+
+async def close() -> None:
+    if _session.cache_info().currsize:
+        await _session().close()
+        _session.cache_clear()
+
+
+async def completion(options: Json) -> Any:
+    """As `litellm.acompletion(**options)`, which is what it calls for all that it does not do itself."""
+    if options["model"].startswith(f"{PROVIDER}/") and not _PROXIED:
+        way = way_for(options)
+        if way.usable:
+            try:
+                return await _ask(way, options)
+            except Exception as error:
+                # LiteLLM answers a 422 by asking again without the parameter that it names.
+                if getattr(error, "status_code", None) != httpx.codes.UNPROCESSABLE_ENTITY:
+                    raise exception_type(way.model, error, PROVIDER) from error
+    return await litellm.acompletion(**options)
+
+
+async def _ask(way: _Way, options: Json) -> Any:
+    headers = way.config.validate_environment({}, way.model, [], {}, way.context, options["api_key"])
+    body = await way.body(options["messages"])
+    try:
+        async with _session().post(
+            way.address, data=orjson.dumps(body), headers=headers, timeout=aiohttp.ClientTimeout(options["timeout"])
+        ) as response:
+            status, content = response.status, await response.read()
+    except TimeoutError as error:
+        raise OpenAIError(httpx.codes.REQUEST_TIMEOUT, "Request timed out.") from error
+    if status == httpx.codes.OK:
+        try:
+            status, answer = mended(content)
+        except (ValueError, RecursionError):
+            return None
+        if answer:
+            return convert_to_model_response_object(answer, ModelResponse())
+    raise _refusal(status, httpx.Headers(response.raw_headers), content.decode(errors="replace"))
+
+
+def _refusal(status: int, headers: httpx.Headers, text: str) -> OpenAIError:
+    said = text
+    with suppress(ValueError, RecursionError):
+        said = orjson.loads(text)
+    error = said.get("error", said) if isinstance(said, dict) else None
+    message = error.get("message") if isinstance(error, dict) else None
+    summary = f"Error code: {status}" + (f" - {message}" if message and isinstance(message, str) else "")
+    return OpenAIError(status, summary, headers=headers, body=error)

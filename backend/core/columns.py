@@ -1,5 +1,6 @@
 """Column kinds that mean the same on SQLite and PostgreSQL."""
 
+import zlib
 from enum import StrEnum
 from typing import Any
 
@@ -16,6 +17,7 @@ SQLModel.metadata.naming_convention = {
     "fk": "fk_%(table_name)s_%(column_0_name)s",
     "pk": "pk_%(table_name)s",
 }
+_WORTH_PACKING = 400
 
 
 def identifier(prefix: str) -> Any:
@@ -56,6 +58,24 @@ class _JsonText(sa.TypeDecorator[Any]):
 def any_json() -> Any:
     """Also a bare number, which a JSON column of SQLite's would turn into one of its own."""
     return Field(default=None, sa_type=_JsonText, nullable=True)
+
+
+class _PackedJson(sa.TypeDecorator[Any]):
+    """An object's UTF-8, which begins with a brace, or that in zlib's format, which never does."""
+
+    impl, cache_ok = sa.LargeBinary, True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> bytes:  # noqa: ARG002
+        plain = orjson.dumps(value)
+        return zlib.compress(plain, 1) if len(plain) > _WORTH_PACKING else plain
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:  # noqa: ARG002
+        return value and orjson.loads(value if value.startswith(b"{") else zlib.decompress(value))
+
+
+def packed_json() -> Any:
+    """PostgreSQL compresses only rows of over 2 KB, and SQLite none."""
+    return Field(sa_type=_PackedJson)
 
 
 def creation_time() -> Any:

@@ -36,18 +36,21 @@ class _Way:
     def __init__(self, model: str, api_base: str | None, **wanted: Any) -> None:
         self.model, self.base = model.partition("/")[2], OpenAIGPTConfig.get_api_base(api_base)
         self.config: Any = ProviderConfigManager.get_provider_chat_config(self.model, LlmProviders.OPENAI)
-        self.options = get_optional_params(self.model, custom_llm_provider=PROVIDER, stream=None, **wanted)
-        self.options = self.options.pop("extra_body", {}) | self.options
+        options = get_optional_params(self.model, custom_llm_provider=PROVIDER, stream=None, **wanted)
+        options = options.pop("extra_body", {}) | options
         self.context = {"custom_llm_provider": PROVIDER, "api_base": self.base}
-        self.address = self.config.get_complete_url(self.base, None, self.model, self.options, self.context)
+        self.address = self.config.get_complete_url(self.base, None, self.model, options, self.context)
         listing, _ = responses_api_bridge_check(
             self.model, PROVIDER, None, wanted.get("tools"), wanted.get("reasoning_effort"), api_base=api_base
         )
         self.usable = listing.get("mode") != "responses"
+        rest = self.config.transform_request(self.model, [], options, self.context, {})
+        self.rest = {name: orjson.Fragment(orjson.dumps(value)) for name, value in rest.items()}
 
     async def body(self, messages: list[Json]) -> Json:
         sound: Any = validate_and_fix_openai_messages(messages)
-        return await self.config.async_transform_request(self.model, sound, dict(self.options), self.context, {})
+        transformed = await self.config.async_transform_request(self.model, sound, {}, self.context, {})
+        return self.rest | {"messages": transformed["messages"]}
 
 
 def way_for(options: Json) -> _Way:

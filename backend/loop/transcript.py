@@ -10,7 +10,7 @@ import orjson
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel, col, delete
 
-from backend.core.columns import choice, json_value, table_of
+from backend.core.columns import choice, packed_json, table_of
 from backend.core.database import Database, Transaction
 from backend.core.prepared import Prepared
 from backend.core.prompts import to_json
@@ -29,7 +29,7 @@ class Step(SQLModel, table=True):
     transcript_id: str = Field(primary_key=True)
     position: int = Field(primary_key=True)
     kind: StepKind = choice(StepKind)
-    body: Json = json_value()
+    body: Json = packed_json()
 
 
 _steps = table_of(Step)

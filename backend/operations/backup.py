@@ -3,6 +3,7 @@
 It is read from the database's own schema and not from the code's, so any version can save any data.
 """
 
+import base64
 import os
 import zipfile
 from contextlib import suppress
@@ -85,11 +86,15 @@ async def _write(archive: zipfile.ZipFile) -> None:
         archive.write(key_path(), KEY)
 
 
+def _in_base64(value: bytes) -> str:
+    return base64.b64encode(value).decode()
+
+
 async def _write_table(db: Database, table: sa.Table, archive: zipfile.ZipFile) -> int:
     count, result = 0, await (await db.connection()).stream(sa.select(table))
     with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as lines:
         async for rows in result.partitions(100):
             options = orjson.OPT_NAIVE_UTC | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
-            lines.write(b"".join(orjson.dumps(row._asdict(), option=options) for row in rows))
+            lines.write(b"".join(orjson.dumps(row._asdict(), _in_base64, options) for row in rows))
             count += len(rows)
     return count

@@ -1,5 +1,6 @@
 """Restoring a backup, into either database, in one transaction: first its own schema and rows, then the migrations."""
 
+import base64
 import itertools
 import zipfile
 import zlib
@@ -83,7 +84,7 @@ async def _clear_unused(db: Transaction) -> None:
 
 
 async def _insert(db: Transaction, table: sa.Table, archive: zipfile.ZipFile) -> int:
-    kinds = {sa.DateTime: datetime.fromisoformat, sa.Date: date.fromisoformat}
+    kinds = {sa.DateTime: datetime.fromisoformat, sa.Date: date.fromisoformat, sa.LargeBinary: base64.b64decode}
     readers = {each.name: read for each in table.c for kind, read in kinds.items() if isinstance(each.type, kind)}
 
     def row_of(line: bytes) -> dict[str, Any]:

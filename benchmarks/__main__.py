@@ -4,12 +4,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import engine, growth, pages, tables, tools, workflows
+from benchmarks import crowd, engine, growth, history, pages, tables, tools, workflows
 
 MEASUREMENTS = {
     "push": pages.push,
     "opening": pages.opening,
-    "cpu": engine.cpu,
+    "record": pages.record,
+    "weight": pages.weight,
+    "crowd": crowd.crowd,
+    "daily": history.daily,
+    "length": history.length,
     "waking": engine.waking,
     "growth": growth.growth,
     "tables": tables.tables,

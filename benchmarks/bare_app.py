@@ -22,3 +22,4 @@ async def push(request):
 
 app = rx.App(api_transformer=Starlette(routes=[Route("/push", push)]), toaster=None, app_wraps={})
 app.add_page(rx.el.p(State.text, rx.cond(State.is_hydrated, " ready", "")), route="/")
+app.add_page(rx.markdown("**最後一則** " + State.text), route="/markdown")

@@ -47,3 +47,8 @@ def timed(action):
 def rest():
     """Lets the last sample's work end, so that it does not fall into the next."""
     time.sleep(0.08)
+
+
+def cpu_of(pid):
+    """Of all its threads, by the scheduler's own count. Linux only."""
+    return time.clock_gettime(~pid << 3 | 2)

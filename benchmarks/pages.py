@@ -11,6 +11,7 @@ import httpx
 import platformdirs
 
 from benchmarks.figure import Figure, interleaved, rest
+from benchmarks.history import with_subtasks
 from cowork_app.hosting.build import REFLEX_SETTINGS, export
 from tests.support.browser import SCREENS, chromium, open_sidebar, sign_in
 from tests.support.client import Team
@@ -34,7 +35,7 @@ NOTING_COMMITS = """
 import time
 from backend.core import events
 from cowork_app.cli import main
-note = lambda event: getattr(event, "part", "") == "sidebar" and print("commit", time.time(), flush=True)
+note = lambda event: getattr(event, "part", "") == "sidebar" and print(event.conversation_id, time.time(), flush=True)
 with events.listening(note):
     main()
 """
@@ -84,7 +85,9 @@ def new_page(browser, person=None):
     return context.new_page()
 
 
-def push(folder):
+@contextmanager
+def pushing(folder):
+    """The site, and three probes."""
     product = Served(folder, command=(sys.executable, "-c", NOTING_COMMITS))
     with (
         bare_reflex() as bare_url,
@@ -111,7 +114,7 @@ def push(folder):
             ours.evaluate(WATCH, text)
             rest()
             run.end(goal("a", text))
-            return ours.evaluate("window.seen") - float(site.log.read_text().rpartition("commit")[2].split()[0])
+            return ours.evaluate("window.seen") - float(site.log.read_text().rpartition(f"{task.id} ")[2].split()[0])
 
         def through_bare_reflex():
             bare.evaluate(WATCH, text := f"change {next(numbers)}.")
@@ -136,9 +139,27 @@ def push(folder):
             rest()
             return seen - began
 
-        samples = interleaved(through_cowork, first_token, through_bare_reflex, times=60)
+        yield site, through_cowork, first_token, through_bare_reflex
+
+
+def push(folder):
+    with pushing(folder) as (_, *probes):
+        samples = interleaved(*probes, times=60)
     yield Figure("commit to a change in the sidebar", samples[0], "a bare Reflex push", samples[2], 3)
     yield Figure("a chat's first token, from the model to the page", samples[1], "a bare Reflex push", samples[2], 3)
+
+
+def _opener(browser, team, path, text):
+    page = new_page(browser, team.me)
+    page.add_init_script(f"({WATCH})('{text}')")
+
+    def open_it():
+        page.goto(f"{team.site.url}/icon.svg")
+        page.evaluate("sessionStorage.clear()")  # a new tab, with no state on the server
+        page.goto(f"{team.site.url}{path}", wait_until="commit")
+        return page.evaluate("window.seen.then((at) => at - performance.timeOrigin / 1000)")
+
+    return open_it
 
 
 def opening(folder):
@@ -151,17 +172,37 @@ def opening(folder):
                 task.send(f"第 {number} 則：{'請把這一段也加進報告。' * 10}")
             task.start_now()
             model.run().end(write("answer", "**最後一則**"))
-            page = new_page(browser, team.me)
-            page.add_init_script(f"({WATCH})('最後一則')")
-
-            def open_it():
-                page.goto(f"{site.url}/icon.svg")
-                page.evaluate("sessionStorage.clear()")  # a new tab, with no state on the server
-                page.goto(f"{site.url}/chat/{task.id}", wait_until="commit")
-                return page.evaluate("window.seen.then((at) => at - performance.timeOrigin / 1000)")
-
-            return open_it
+            return _opener(browser, team, f"/chat/{task.id}", "最後一則")
 
         # Both lengths end the same way within a page of messages, so both draw as many.
         samples = interleaved(opener(5010), opener(50), times=15)
     yield Figure("opening a conversation of 5,010 messages", samples[0], "one of 50", samples[1], 1.5)
+
+
+def record(folder):
+    with Served(folder) as site, ScriptedModel() as model, chromium() as browser:
+        team = Team(site.set_up(), model)
+        paths = [f"/chat/{with_subtasks(team, count).id}?tab=record" for count in (200, 5)]
+        samples = interleaved(*(_opener(browser, team, path, "規劃與協調") for path in paths), times=15)
+    yield Figure("opening a work record of 200 subtasks", samples[0], "one of 5", samples[1], 2)
+
+
+def weight(folder):
+    """All that a browser with an empty cache has fetched once it is idle, uncompressed, with the socket's frames."""
+    with bare_reflex() as bare_url, Served(folder) as site, ScriptedModel() as model, chromium() as browser:
+        team = Team(site.set_up(), model)
+        task = team.planned(write("answer", "**最後一則**"))
+
+        def fetched(address):
+            page, frames = new_page(browser, team.me), []
+            page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame.encode())))
+            page.goto(address)
+            page.locator("strong", has_text="最後一則").wait_for()
+            page.wait_for_load_state("networkidle")
+            sizes = page.evaluate("performance.getEntries().map((each) => each.decodedBodySize ?? 0)")
+            return (sum(sizes) + sum(map(len, frames))) / 1024 / 1000  # so that it is printed in KB
+
+        samples = interleaved(
+            lambda: fetched(f"{site.url}/chat/{task.id}"), lambda: fetched(f"{bare_url}/markdown"), times=2, warm_up=0
+        )
+    yield Figure("KB to first show a conversation", samples[0], "a bare Reflex page with Markdown", samples[1], 1.3)

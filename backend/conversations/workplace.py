@@ -50,6 +50,16 @@ def _one_item(terms: Terms) -> Rows:
     return Rows(select(Item.id).where(Item.id == text_parameter("id"), condition_of(terms)), Item)
 
 
+def id_in(id_or_address: str) -> str:
+    return id_or_address.strip().rpartition("/")[2]
+
+
+def not_shared(kind: ItemKind, level: Level = Level.VIEW) -> ToolError:
+    return ToolError(
+        f"No {kind} with this id is shared with you to {level}. If you need it, say that it must be shared."
+    )
+
+
 @dataclass(frozen=True)
 class Workplace:
     """Its rows are as they were when the work began: read again whatever must be current."""
@@ -80,16 +90,13 @@ class Workplace:
         return condition_of(self.terms(level)).params(self.ids)
 
     async def reach(self, db: Database, item_id: str, level: Level = Level.VIEW) -> Item | None:
-        """By its id or its address."""
-        found = await db.load(_one_item(self.terms(level)), id=item_id.strip().rpartition("/")[2], **self.ids)
+        found = await db.load(_one_item(self.terms(level)), id=id_in(item_id), **self.ids)
         return found[0] if found else None
 
     async def require(self, db: Database, kind: ItemKind, item_id: str, level: Level = Level.VIEW) -> Item:
         if (item := await self.reach(db, item_id, level)) and item.kind is kind:
             return item
-        raise ToolError(
-            f"No {kind} with this id is shared with you to {level}. If you need it, say that it must be shared."
-        )
+        raise not_shared(kind, level)
 
     async def attachment(self, db: Database, attachment_id: str) -> Attachment | None:
         """One that this work was given."""

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, exists
-from sqlalchemy.orm import defer
+from sqlalchemy.orm import aliased, defer
 from sqlmodel import col, func, select
 
 from backend.core.database import Database, Transaction
@@ -67,12 +67,13 @@ async def latest_version(db: Database, document_id: str) -> DocumentVersion:
 
 _OF_THE_PAGE = col(DocumentVersion.document_id) == bindparam("id")
 _LATEST = select(func.max(DocumentVersion.number)).where(_OF_THE_PAGE).correlate(None).scalar_subquery()
-_WITH_VERSION = Prepared(
+WITH_VERSION = (
     select(Document.markdown, DocumentVersion.title, DocumentVersion.number)
-    .add_columns(exists().where(col(Item.parent_id) == Document.id).label("has_children"))
+    .add_columns(exists().where(col(aliased(Item).parent_id) == Document.id).label("has_children"))
     .join(DocumentVersion)
     .where(_OF_THE_PAGE, col(DocumentVersion.number) == _LATEST)
 )
+_WITH_VERSION = Prepared(WITH_VERSION)
 
 
 class Latest(NamedTuple):

@@ -19,6 +19,7 @@ from backend.conversations.outputs import RECORD_OUTPUT
 from backend.everyday.always import CURRENT_TIME, READ_MORE
 from backend.task_mode.sidebar_tools import DELEGATE
 from backend.toolbox.catalogue import TOOLBOX
+from benchmarks.figure import cpu_of
 from benchmarks.peers.work import INSTRUCTIONS, REQUEST, TOOLS, prose
 from tests.support import servers
 from tests.support.client import Team
@@ -74,11 +75,11 @@ class Engine:
         ]
 
     def cpu(self):
-        """Of every process and thread, by the scheduler's own count. Children that have ended are counted too."""
+        """Of every process, and of their children that have ended."""
         total = 0
         for process in self._processes():
             with suppress(psutil.Error, OSError):
-                total += time.clock_gettime(~process.pid << 3 | 2) + sum(process.cpu_times()[2:4])
+                total += cpu_of(process.pid) + sum(process.cpu_times()[2:4])
         return total
 
     def memory(self):
@@ -153,8 +154,8 @@ class Cowork(Engine):
         """Asking would cost the server CPU that no person causes, so it waits until the process has gone quiet."""
         time.sleep(delay)
         used = None
-        while used is None or time.clock_gettime(~self.process.pid << 3 | 2) - used > 0.001:
-            used = time.clock_gettime(~self.process.pid << 3 | 2)
+        while used is None or cpu_of(self.process.pid) - used > 0.001:
+            used = cpu_of(self.process.pid)
             time.sleep(0.03)
 
     def check(self):

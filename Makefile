@@ -3,7 +3,7 @@ UV := $(or $(shell command -v uv),$(CURDIR)/.tools/bin/uv)
 export PATH := $(PATH):$(dir $(UV))
 RUN := $(UV) run --locked
 
-.PHONY: run test chaos lint bench screenshots programs
+.PHONY: run test chaos lint bench screenshots programs pages
 
 run: $(UV)
 	$(RUN) --no-default-groups --group pages cowork serve $(ARGS)
@@ -27,6 +27,9 @@ bench: programs
 
 screenshots: programs
 	$(RUN) python -m scripts.screenshots
+
+pages: $(UV)
+	$(RUN) python -c "from cowork_app.hosting.build import built_pages; built_pages()"
 
 programs: $(UV)
 	@sh scripts/install-test-programs.sh

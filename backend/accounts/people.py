@@ -12,7 +12,7 @@ from backend.accounts.passwords import Password, hash_password
 from backend.accounts.projects import is_member
 from backend.accounts.rights import require_admin
 from backend.accounts.sign_ins import Credentials, check_credentials, end_sign_ins, sign_in_id
-from backend.accounts.tables import Link, Membership, Person, SignIn
+from backend.accounts.tables import Identity, Link, Membership, Person, SignIn
 from backend.core import events
 from backend.core.connections import embedded
 from backend.core.credits import Credits, to_credits, to_units
@@ -139,9 +139,9 @@ async def change_person(db: Transaction, admin: Person, person_id: str, change: 
     person = await access_person(db, person_id)
     if change.email and change.email != person.email:
         await _require_free_email(db, change.email)
+        person.email_vouched = True
     changed = change.model_dump(include=set(PersonChange.model_fields), exclude_none=True)
     audit(db, admin, "person_changed", person.email, changed | ({"password": "…"} if change.password else {}))
-    person.email_vouched = person.email_vouched or bool(change.email)
     person.sqlmodel_update(change.model_dump(include={"email", "name", "active"}, exclude_none=True))
     _set_rights(person, change)
     if not await has_admin(db):
@@ -180,7 +180,8 @@ async def change_password(person: Person, token: str, change: PasswordChange) ->
 async def set_password(db: Transaction, person: Person, password_hash: str, keep: str = "") -> None:
     """Whatever was got with the old password ends, apart from the sign-in `keep`."""
     person.password_hash = password_hash
-    await db.exec(delete(Link).where(col(Link.person_id) == person.id))
+    for table in (Link, Identity):
+        await db.exec(delete(table).where(col(table.person_id) == person.id))
     await end_sign_ins(db, person.id, col(SignIn.id) != keep)
 
 

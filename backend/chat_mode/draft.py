@@ -64,6 +64,7 @@ class Draft:
     steps: list[ToolStep] = field(default_factory=list[ToolStep])
     published: events.Drafted | None = None
     pause: asyncio.TimerHandle | None = None
+    repeat: asyncio.TimerHandle | None = None
 
     def hear_text(self, so_far: str) -> None:
         self.streaming = so_far
@@ -85,13 +86,20 @@ class Draft:
         )
         if event != self.published and (event.text or event.steps or self.published):
             self.published = event
-            events.publish(event)
+            self._say(event)
             seconds = PAUSE_SECONDS * (1 + len(event.text) / 4000)
             self.pause = asyncio.get_running_loop().call_later(seconds, lambda: self._publish(paused_enough=True))
 
+    def _say(self, event: events.Drafted) -> None:
+        """And again each second, for a tab that opens while nothing changes."""
+        events.publish(event)
+        if self.repeat:
+            self.repeat.cancel()
+        self.repeat = asyncio.get_running_loop().call_later(1, self._say, event)
+
     def close(self) -> None:
-        if self.pause:
-            self.pause.cancel()
+        for timer in filter(None, (self.pause, self.repeat)):
+            timer.cancel()
 
     async def until_stopped(self) -> None:
         changed = asyncio.Event()

@@ -53,7 +53,7 @@ class _Host:
     """What a script can ask for. Each request is checked as the same tool call would be."""
 
     def __init__(self, place: Workplace) -> None:
-        self.place = place
+        self.place, self.items_read = place, set[str]()
         self.functions: dict[str, Callable[..., Awaitable[Any]]] = {
             "_read_records": self.records,
             "read_text": self.text,
@@ -64,6 +64,7 @@ class _Host:
     ) -> tuple[list[str], list[Any], int | None]:
         async with scanning() as db:
             table = await reach_table(db, self.place, clean(str(table_id)))
+            self.items_read.add(table.item.id)
             columns = [table.column(str(name)) for name in names] if names else table.columns
             sql, count = sql_of(table.sheet, columns), CELLS_AT_ONCE // len(columns) + 1
             query = sa.select(sql.c.number, *(sql.c[each.key] for each in columns)).where(
@@ -85,7 +86,8 @@ class _Host:
                 if "next" not in part:
                     return "".join(parts)
                 offset += len(part["text"])
-            return (await view_document(db, await self.place.require(db, ItemKind.DOCUMENT, its_id))).markdown
+            self.items_read.add((item := await self.place.require(db, ItemKind.DOCUMENT, its_id)).id)
+            return (await view_document(db, item)).markdown
 
     async def answer(self, asked: monty.AsyncFunctionSnapshot) -> Any:
         try:
@@ -114,10 +116,17 @@ async def _execute(code: str, host: _Host, printed: monty.CollectString) -> obje
 
 
 async def _run(place: Workplace, script: RunPython) -> Json:
+    """The work record goes by the ids in a call and its result, and a script can piece one together."""
+    result = await _result_of(script, host := _Host(place))
+    unnamed = sorted(each for each in host.items_read if each not in script.code)
+    return ({"read": unnamed} if unnamed else {}) | result
+
+
+async def _result_of(script: RunPython, host: _Host) -> Json:
     printed = monty.CollectString(PRINTED_BYTES)
     try:
         async with _places, asyncio.timeout(SECONDS_WITH_READING):
-            last = await _execute(script.code, _Host(place), printed)
+            last = await _execute(script.code, host, printed)
     except TimeoutError:
         fault = f"The script took more than {SECONDS_WITH_READING} seconds."
     except monty.MontyError as error:

@@ -20,7 +20,7 @@ from backend.core.rows import shape_of
 from backend.core.terms import contains, terms_of
 
 MAX_WORDS = 8
-MATCHES_READ = 100
+MATCHES_READ = (100, 2000)  # the newest. The second try is for when a few conversations have most of them
 TITLES_SCANNED = 100  # the newest, so that they are found by any part as it is typed
 BEFORE, EXTRACT = 6, 80  # characters
 
@@ -76,8 +76,11 @@ async def search_conversations(db: Database, person_id: str, query: str, limit: 
     by_title = await db.run(sa.select(newest).where(*(contains(newest.c.title, each) for each in words)))
     found = {row.id: Found(*row) for row in by_title}
     # One Chinese character alone is a term only where it stands alone.
-    if terms := hashed(person_id, {each for each in terms_of(query) if len(each) > 1 or each.isascii()}):
-        matches, text = _newest_with(terms), func.coalesce(Message.text, Conversation.title)
+    terms = hashed(person_id, {each for each in terms_of(query) if len(each) > 1 or each.isascii()})
+    for count in MATCHES_READ:
+        if not terms or len(found) >= limit:
+            break
+        matches, text = _newest_with(terms, count), func.coalesce(Message.text, Conversation.title)
         at = (func.instr if embedded() else func.strpos)(func.lower(Message.text), func.lower(words[0]))
         extract = func.substr(Message.text, sa.case((at > BEFORE, at - BEFORE), else_=1), EXTRACT)
         its_message = (col(Message.conversation_id) == Conversation.id) & (col(Message.number) == matches.c.number)
@@ -99,12 +102,12 @@ async def search_conversations(db: Database, person_id: str, query: str, limit: 
     return list(found.values())[:limit]
 
 
-def _newest_with(terms: list[str]) -> sa.Subquery:
+def _newest_with(terms: list[str], count: int) -> sa.Subquery:
     rows = sa.select(col(Wording.conversation_id), col(Wording.number), col(Wording.key))
     if embedded():
         keys = sa.select(_ON_SQLITE.c.rowid).where(_ON_SQLITE.c.wording_index.match(" ".join(terms)))
-        return rows.where(col(Wording.key).in_(keys.order_by(_ON_SQLITE.c.rowid.desc()).limit(MATCHES_READ))).subquery()
+        return rows.where(col(Wording.key).in_(keys.order_by(_ON_SQLITE.c.rowid.desc()).limit(count))).subquery()
     has_all = sa.text("""string_to_array(terms, ' ') COLLATE "C" @> string_to_array(:terms, ' ')""").bindparams(
         terms=" ".join(terms)
     )
-    return rows.where(has_all).order_by(col(Wording.key).desc()).limit(MATCHES_READ).subquery()
+    return rows.where(has_all).order_by(col(Wording.key).desc()).limit(count).subquery()

@@ -5,6 +5,7 @@ row by its key. Writes to rows are held back until a statement needs their table
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ from backend.core.connections import Link, Pool, embedded
 from backend.core.outages import Outage, outage_of
 from backend.core.prepared import Prepared, as_one
 from backend.core.rows import Key, Rows, by_key, shape_of
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
@@ -330,7 +333,10 @@ async def transaction(*, urgent: bool = False) -> AsyncIterator[Transaction]:
                 action()
             raise
     for action, arguments in db.afterwards:
-        action(*arguments)
+        try:
+            action(*arguments)
+        except Exception:  # the commit stands, and a later action may be all that starts a job
+            log.exception("An action after a commit failed")
 
 
 def reading() -> Database:

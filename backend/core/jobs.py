@@ -18,6 +18,7 @@ from backend.core.ids import new_id
 from backend.core.prepared import Prepared
 
 MAX_DEATHS = 3
+TAKEN_IN_A_COMMIT = 30
 
 
 class JobKind(StrEnum):
@@ -128,7 +129,7 @@ async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: date
     fresh = {"due_at": due_at or clock.now(), "worker_id": None, "token": None, "stopped": False, "deaths": 0}
     if due_at:
         db.after_commit(events.publish, events.TimerSet(due_at))
-    elif taker and taker.has_room():
+    elif taker and taker.has_room() and len(db.if_in_doubt) < TAKEN_IN_A_COMMIT:
         lease = Lease(kind, subject_id, new_id("t"), 0)
         fresh |= {"worker_id": taker.id, "token": lease.token}
         db.after_commit(taker.start, lease)
@@ -203,6 +204,12 @@ async def postpone(db: Transaction, lease: Lease, seconds: float, *, died: bool 
     statement = _RELEASE.values(worker_id=None, token=None, due_at=due_at, deaths=_job.deaths + int(died))
     await db.run(statement, lease.parameters)
     db.after_commit(events.publish, events.TimerSet(due_at))
+
+
+async def release(db: Transaction, worker_id: str, tokens: list[str]) -> None:
+    held = _job.worker_id == worker_id, _job.token.in_(tokens)
+    if (await db.run(sa.update(_jobs).where(*held).values(worker_id=None, token=None))).rowcount:
+        db.after_commit(events.publish, events.TimerSet(clock.now()))
 
 
 async def beat(db: Transaction, worker_id: str, lease_seconds: float) -> None:

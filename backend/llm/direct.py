@@ -93,7 +93,11 @@ async def _ask(way: _Way, options: Json) -> Any:
     body = await way.body(options["messages"])
     try:
         async with _session().post(
-            way.address, data=orjson.dumps(body), headers=headers, timeout=aiohttp.ClientTimeout(options["timeout"])
+            way.address,
+            data=orjson.dumps(body),
+            headers=headers,
+            timeout=aiohttp.ClientTimeout(options["timeout"]),
+            allow_redirects=False,
         ) as response:
             status, content = response.status, await response.read()
     except TimeoutError as error:

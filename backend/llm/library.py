@@ -19,6 +19,8 @@ _OWN_CLIENT_PROVIDERS = {"deepseek", "groq", "hosted_vllm", "mistral", "openrout
 
 def _import() -> Any:
     os.environ.update(LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MODE="PRODUCTION")
+    for name in ("OPENAI_ORGANIZATION", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        os.environ.pop(name, None)  # the machine's own, which do not go with the keys that were entered
     for cap in ("AIOHTTP_CONNECTOR_LIMIT", "AIOHTTP_CONNECTOR_LIMIT_PER_HOST"):
         os.environ.setdefault(cap, "0")  # none: a round past it would wait unseen
     import litellm  # noqa: PLC0415

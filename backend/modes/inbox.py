@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy.orm import aliased
 from sqlmodel import col, func, select
 
 from backend.conversations.cards import CardView, view_card
-from backend.conversations.tables import Card, CardStatus, Conversation, Message, Mode
+from backend.conversations.tables import Card, CardStatus, Conversation, Message, MessageKind, Mode, Role
 from backend.core.database import Database
 from backend.modes.status import ConversationView
 
@@ -30,7 +31,7 @@ class Waiting:
 
 
 async def what_waits(db: Database, conversations: Sequence[ConversationView]) -> list[Waiting]:
-    """Each card by itself, and each conversation's latest question, pause or error."""
+    """Each card by itself, and each conversation's unanswered question, and its latest obstacle, pause or error."""
     if not (views := {each.id: each for each in conversations if each.attention}):
         return []
     found, text = defaultdict[str, list[Waiting]](list), func.substr(Message.text, 1, TEXT_CHARACTERS)
@@ -47,14 +48,20 @@ async def what_waits(db: Database, conversations: Sequence[ConversationView]) ->
             Waiting(*about(card.conversation_id, "approval", at), words, approval=view_card(card))
         )
     other = aliased(Message)
-    latest = select(other.number).where(other.conversation_id == Conversation.id, other.kind == Conversation.asking)
+
+    def latest(condition: Any) -> Any:
+        numbers = select(other.number).where(other.conversation_id == Conversation.id, condition)
+        return numbers.order_by(col(other.number).desc()).limit(1).correlate(Conversation).scalar_subquery()
+
+    question = latest((col(other.kind) == MessageKind.NEED_USER) | (col(other.role) == Role.USER))
     asked = (
         select(Message.conversation_id, Message.kind, Message.at, text)
         .add_columns(col(Message.model))
         .join(Conversation)
+        .where(col(Conversation.id).in_(views), col(Conversation.asking).is_not(None), Message.role != Role.USER)
+        .where(col(Message.number).in_([question, latest(other.kind == Conversation.asking)]))
     )
-    is_latest = col(Message.number) == latest.order_by(col(other.number).desc()).limit(1).scalar_subquery()
-    for its_id, kind, at, words, model in await db.run(asked.where(col(Conversation.id).in_(views), is_latest)):
+    for its_id, kind, at, words, model in await db.run(asked.order_by(col(Message.number))):
         found[its_id].append(Waiting(*about(its_id, kind, at), words, bool(model)))
     for each in views.values():
         if each.attention == "stalled":

@@ -79,7 +79,7 @@ async def _clear_unused(db: Transaction) -> None:
     if tables and (not await revision_of(db) or (await db.run(sa.select(tables["person"]).limit(1))).first()):
         raise Conflict("database_not_empty")
     if tables:
-        await db.run(sa.text("DROP TABLE IF EXISTS wording_index"))
+        await db.run(sa.text(f"DROP {'TABLE' if embedded() else 'INDEX'} IF EXISTS wording_index"))
         await (await db.connection()).run_sync(tables["person"].metadata.drop_all)
 
 

@@ -10,7 +10,7 @@ from backend.accounts.audit import audit
 from backend.accounts.people import Email, access_person, has_admin, lock_person
 from backend.accounts.rights import require_admin
 from backend.accounts.sign_ins import end_sign_ins
-from backend.accounts.tables import Identity, Link, Membership, Person, ProjectInvitation
+from backend.accounts.tables import Identity, Link, Membership, Person, Project, ProjectInvitation
 from backend.agents.tables import Agent, AgentTerm, InstructionsVersion
 from backend.connectors.mcp.servers import remove_server
 from backend.connectors.mcp.tables import McpServer
@@ -26,6 +26,7 @@ from backend.modes.actions import delete_conversation
 from backend.pictures.tables import Embedding
 from backend.schedules.schedules import delete_schedule
 from backend.schedules.tables import Schedule
+from backend.sharing.access import NOT_TRASHED, item_for
 from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Share
 from backend.tables.tables import DataTable
 
@@ -66,6 +67,19 @@ async def remove_account(db: Transaction, asker: Person, person_id: str, confirm
         await jobs.schedule(db, jobs.JobKind.DROP_ATTACHMENT, its_id)
     for item in await _only_theirs(db, person):
         await _erase(db, item)
+    await _hand_on_agents(db, person)
+
+
+async def _hand_on_agents(db: Transaction, person: Person) -> None:
+    """A project's agent needs an owner in it. That is someone who could open it: the maker, or else the earliest."""
+    kept = select(Item).where(Item.owner_id == person.id, Item.kind == ItemKind.AGENT, NOT_TRASHED)
+    for item in (await db.exec(kept.where(col(Item.project_id).is_not(None)))).all():
+        members = select(Person.id).join(Membership).join(Project, col(Project.id) == Membership.project_id)
+        members = members.where(Project.id == item.project_id, col(Person.active))
+        for heir_id in (await db.exec(members.order_by(col(Person.id) != Project.maker_id, Person.id))).all():
+            if await item_for(db, heir_id, item.id):
+                item.owner_id = heir_id
+                break
 
 
 async def _only_theirs(db: Transaction, person: Person) -> Sequence[Item]:
@@ -82,12 +96,17 @@ async def _only_theirs(db: Transaction, person: Person) -> Sequence[Item]:
 
     going = {f"agent:{each.id}" for each in items if each.kind is ItemKind.AGENT and not is_open_to_people(each)}
 
+    has_private_agent = any(
+        each.kind is ItemKind.AGENT and not each.project_id and not each.trashed_at and is_open_to_people(each)
+        for each in items
+    )
+
     def stays(item: Item) -> bool:
         if item.trashed_at or item.kind is ItemKind.WORKFLOW:  # a workflow works with its owner's rights
             return False
         if item.kind is ItemKind.AGENT:
             return is_open_to_people(item)
-        return bool(grantees[item.root_id] - going - (set() if item.project_id else {ALL_AGENTS}))
+        return bool(grantees[item.root_id] - going - (set() if item.project_id or has_private_agent else {ALL_AGENTS}))
 
     gone = {each.id for each in items if not stays(each)}
     shown = await db.exec(

@@ -93,19 +93,22 @@ def _items_in(call: Call, result: Json | None) -> set[str]:
 
 
 async def _views(db: Database, person: Person, rounds: list[Round], *, closed: bool) -> list[RoundView]:
-    """A call that names an item which the person cannot open is withheld, and after it the model's own words."""
+    """A call that names an item which the person cannot open is withheld, and after it all that the model writes."""
     calls = [[(call, each.results.get(call.id)) for call in map(unwrapped, each.reply.calls)] for each in rounds]
     named = {id(pair): _items_in(*pair) for pair in itertools.chain(*calls)}
     is_open = open_to_person(person.id) & (NOT_TRASHED | (col(Item.owner_id) == person.id))
-    shut, wary, views = set[str](), closed, list[RoundView]()
+    opens, wary, touched, views = dict[str, bool](), closed, False, list[RoundView]()
     for some in _batched(sorted(set[str]().union(*named.values()))):
-        shut.update(await db.exec(select(Item.id).where(col(Item.id).in_(some), ~is_open)))
+        opens.update((await db.exec(select(Item.id, is_open).where(col(Item.id).in_(some)))).all())
     for each, pairs in zip(rounds, calls, strict=True):
         views.append(view := RoundView("" if wary else shorten(each.reply.text, SHOWN), []))
+        may_quote = touched  # a round's calls were written before any of their results came
         for pair in pairs:
-            name = pair[0].name
-            withheld = closed or not shut.isdisjoint(named[id(pair)]) or (wary and name == "read_more")
-            wary = wary or withheld or name == "use_skill"
+            call, result = pair
+            # One that is not there has been erased, unless the call failed for that reason.
+            shut = not all(opens.get(its_id, "error" in (result or {})) for its_id in named[id(pair)])
+            withheld = closed or shut or (may_quote and bool(call.arguments)) or (wary and call.name == "read_more")
+            wary, touched = wary or withheld or call.name == "use_skill", touched or shut
             view.calls.append(_call_view(*pair, withheld=withheld))
     return views
 

@@ -29,6 +29,7 @@ JOBS_AT_ONCE = 2000
 TAKEN_AT_ONCE = 1500  # of its own process's jobs. Further ones go to whichever worker is free
 OUTAGE_PAUSE_SECONDS = 0.5
 LONGEST_BACK_OFF_SECONDS = 300
+DOUBT_SECONDS = 3600
 
 
 class Worker:
@@ -39,12 +40,26 @@ class Worker:
         self.loop = asyncio.get_running_loop()
         self.at_work: set[asyncio.Task[Any]] = set()
         self.alive_until, self.beating = clock.now(), asyncio.Lock()
+        # A claim whose commit seemed to fail may still land after it was given back, so that is done again for a while.
+        self.in_doubt: dict[str, float] = {}
 
     async def beat(self) -> None:
         alive_until = clock.after(settings().lease_seconds)
         async with transaction(urgent=True) as db:
             await jobs.beat(db, self.id, settings().lease_seconds)
         self.alive_until = alive_until
+
+    async def _release_in_doubt(self) -> None:
+        self.in_doubt = {token: until for token, until in self.in_doubt.items() if until > time.monotonic()}
+        if self.in_doubt:
+            async with transaction() as db:
+                await jobs.release(db, self.id, list(self.in_doubt))
+
+    async def keep_releasing(self) -> None:
+        while True:
+            await asyncio.sleep(settings().lease_seconds / 4)
+            with suppress(Exception):
+                await self._release_in_doubt()
 
     async def _be_alive(self) -> None:
         """What a worker claims after its lease has run out is free at once, and each new claim counts a death."""
@@ -113,6 +128,7 @@ class Worker:
             with suppress(Exception):
                 async with transaction() as db:
                     await jobs.postpone(db, lease, min(2**lease.deaths / 2, LONGEST_BACK_OFF_SECONDS), died=died)
+                self.in_doubt[lease.token] = time.monotonic() + DOUBT_SECONDS
                 return
             await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
 
@@ -134,7 +150,7 @@ async def working() -> AsyncIterator[None]:
     _start_celery()
     try:
         jobs.taker = worker
-        async with running(worker.keep_beating(), Timekeeper().run()):
+        async with running(worker.keep_beating(), worker.keep_releasing(), Timekeeper().run()):
             yield
     finally:
         Worker.current = jobs.taker = None

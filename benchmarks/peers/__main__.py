@@ -18,11 +18,11 @@ QUICK = "quick" in sys.argv
 
 
 def one_at_a_time(engine, figures):
+    """Cowork asks the model a little more often, for a title and at each subtask's end. That counts as overhead."""
     before = engine.cpu()
     report = engine.do(TASKS_A_SAMPLE)
     used = (engine.cpu() - before) * 1000
-    figures["CPU a model round, ms"].append(used / report["rounds"])
-    figures[f"CPU a task over its {ROUNDS} shared rounds, ms"].append(used / TASKS_A_SAMPLE / ROUNDS)
+    figures["CPU a model round, ms"].append(used / TASKS_A_SAMPLE / ROUNDS)
     gaps = statistics.quantiles([gap * 1000 for _, gap in report["gaps"]], n=20)
     figures["gap to a subtask's next request, p50, ms"].append(gaps[9])
     figures["the same, p95, ms"].append(gaps[18])
@@ -40,7 +40,7 @@ def under_load(engine, figures):
     report = engine.do(LOAD_TASKS, LOAD_TASKS, delay=THOUGHT_SECONDS)
     ended.set()
     figures[f"{LOAD_TASKS * SUBTASKS} subtasks at once: over the ideal, s"].append(
-        report["seconds"] - (TOOL_ROUNDS + 2) * THOUGHT_SECONDS
+        report["seconds"] - (TOOL_ROUNDS + 3) * THOUGHT_SECONDS
     )
     figures["memory a running subtask, KB"][:] = figures["memory a running subtask, KB"] or [
         (max(sizes) - sizes[0]) / 1024 / LOAD_TASKS / SUBTASKS

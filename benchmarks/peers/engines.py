@@ -65,7 +65,7 @@ class Engine:
             began = time.monotonic()
             self.start(list(itertools.islice(_names, at_once)))
             report = self.model.http.get("/report").json()
-            self.finish(settings.get("delay", 0))
+            self.finish()
             gaps, rounds = gaps + report["gaps"], rounds + report["rounds"]
         return report | {"gaps": gaps, "rounds": rounds, "seconds": report["last_answer"] - began}
 
@@ -113,7 +113,7 @@ class Peer(Engine):
     def start(self, names):
         print(*names, file=self.process.stdin, flush=True)
 
-    def finish(self, _delay):
+    def finish(self):
         assert self.process.stdout.readline() == "done\n"
 
 
@@ -150,9 +150,8 @@ class Cowork(Engine):
         with ThreadPoolExecutor(8) as threads:
             self.latest, *_ = threads.map(post, range(len(names)))
 
-    def finish(self, delay):
+    def finish(self):
         """Asking would cost the server CPU that no person causes, so it waits until the process has gone quiet."""
-        time.sleep(delay)
         used = None
         while used is None or cpu_of(self.process.pid) - used > 0.001:
             used = cpu_of(self.process.pid)
@@ -161,6 +160,7 @@ class Cowork(Engine):
     def check(self):
         messages = self.people[0].all(f"/conversations/{self.latest['id']}/messages")
         assert [each["kind"] for each in messages] == ["text", "goal_done"], messages
+        assert 'cowork_tasks{state="working"} 0.0' in self.site.metrics()
         assert '"level":"error"' not in self.site.log.read_text()
 
     def stored_bytes(self):

@@ -50,8 +50,6 @@ class Model:
         if is_cowork and (text.count('"status":"done"') != SUBTASKS or name in self.ended):
             return [call("end_run")]
         self.ended.add(name)
-        if len(self.ended) == self.tasks:
-            self.all_ended.set()
         answer = prose(next(ids), 400)
         return [call("write_message", kind="goal_done", text=answer), call("end_run")] if is_cowork else answer
 
@@ -62,6 +60,7 @@ class Model:
         earlier, self.rounds = sum(each["role"] == "assistant" for each in messages), self.rounds + 1
         if self.keeps:  # as a provider lays it out for its cache
             self.prompts.append(orjson.dumps([body.get("tools"), *messages]).decode())
+        ended_before = len(self.ended)
         if "delegate" in tools:
             said = self.coordinate(name.partition("/")[0], messages, tools)
         elif not tools:
@@ -70,12 +69,16 @@ class Model:
             said = [call("read_document", id=self.pages[next(ids) % len(self.pages)])]
         else:
             said = prose(next(ids), 400)
+        ends_the_last = ended_before < len(self.ended) == self.tasks
         if self.delay:
             await asyncio.sleep(self.delay)
         if "read_document" in tools:
             if earlier:
                 self.gaps.append((earlier + 1, came - self.replied[name]))
-            self.last_answer = self.replied[name] = time.monotonic()
+            self.replied[name] = time.monotonic()
+        if ends_the_last:
+            self.last_answer = time.monotonic()
+            self.all_ended.set()
         message = {"role": "assistant"} | (
             {"content": said} if isinstance(said, str) else {"content": None, "tool_calls": said}
         )

@@ -4,7 +4,9 @@ import asyncio
 import gc
 import json
 import random
+import re
 import sys
+from pydoc_data.topics import topics
 
 import uvloop
 
@@ -28,15 +30,13 @@ INSTRUCTIONS += " ".join(
     for n in range(1, 27)
 )
 REQUEST = "Please compare the three suppliers' latest offers against our notes, and tell me which to choose and why."
+_REFERENCE = " ".join(re.findall(r"[A-Za-z][a-z]*[,.]?", " ".join(topics.values())))
 
 
 def prose(seed, length):
-    """Text that compresses about as real text does, and differs with the seed."""
-    chance, words = (
-        random.Random(seed),
-        sorted(set(json.__doc__.split() + random.__doc__.split() + (asyncio.run.__doc__ or "").split())),
-    )
-    return " ".join(chance.choices([each for each in words if each.isalpha()], k=length))[:length]
+    """Real text, which differs with the seed: a piece of Python's own language reference."""
+    start = random.Random(seed).randrange(len(_REFERENCE) - length)
+    return _REFERENCE[start : start + length]
 
 
 def serve(run_task, set_up):

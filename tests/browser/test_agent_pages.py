@@ -65,7 +65,7 @@ def test_a_shared_agent_rings_the_bell_and_goes_with_the_trash(visit, site, team
     agent = team.agent(name="翻譯員")
     page, theirs = visit(site, f"/agents/{agent}?tab=permissions", me), visit(site, "/chat", colleague)
     expect(theirs.get_by_text("還沒有可以用的 AI Agent")).to_be_visible()
-    page.get_by_role("searchbox").fill(name)
+    page.get_by_role("main").get_by_role("searchbox").fill(name)
     button(page, f"加入 {name}").click()
     expect(page.get_by_role("combobox", name=name)).to_have_value("view")
 

@@ -59,6 +59,7 @@ def test_the_list_searches_pins_and_deletes(visit, site, team, me, screen):
     listed.get_by_role("searchbox").fill("預算")
     expect(listed.get_by_role("link")).to_have_text(["甲請整理年度預算"])
     listed.get_by_role("searchbox").fill("")
+    expect(listed.get_by_role("link")).to_have_count(2)
     for title in "甲乙":
         listed.get_by_role("link", name=title).hover()
         button(listed, f"「{title}」的選項").click()

@@ -20,7 +20,7 @@ def test_pages_are_written_nested_found_compared_and_undone(visit, site, me, scr
     expect(page.get_by_role("navigation", name="頁面").get_by_role("link")).to_have_text(["年度計畫", "附錄"])
 
     page.goto("/documents")
-    page.get_by_role("searchbox").fill("預算")
+    page.get_by_role("main").get_by_role("searchbox").fill("預算")
     page.get_by_role("link", name="附錄 **明年的預算**").click()
     button(page, "版本").click()
     button(page, "查看修改").first.click()

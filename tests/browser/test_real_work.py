@@ -59,7 +59,7 @@ def test_files_become_a_table_and_a_report_that_go_to_eight_customers(visit, sit
     file, content = downloaded(page, "下載 XLSX")
     assert (file, rows_in(content)[1]) == ("客戶名單.xlsx", ["青嵐茶行", "c0@example.com", "0900000000", 30_000])
     button(page, "權限").click()
-    page.get_by_role("searchbox").fill(name)
+    page.get_by_role("main").get_by_role("searchbox").fill(name)
     page.get_by_role("button", name=name).click()
     expect(page.get_by_role("combobox", name=name)).to_be_visible()
     assert len(colleague.all(f"/tables/{table}/records")) == 8

@@ -31,7 +31,7 @@ def test_an_invited_person_joins_gets_a_new_password_and_is_deactivated(visit, s
     button(page, "建立帳號").click()
     expect(page.get_by_text("把工作交給 AI")).to_be_visible()
 
-    admin.get_by_role("searchbox").fill(email)
+    admin.get_by_role("main").get_by_role("searchbox").fill(email)
     row = admin.get_by_role("listitem").filter(has_text=email)
     button(row, "重設密碼的連結").click()
     page = visit(site, revealed(admin))

@@ -46,7 +46,7 @@ def test_each_api_example_succeeds(site, team, me, model, tmp_path):
     function, *lines = filter(None, example("docs/api.md", "sh").splitlines())
     environment, printed = {"PATH": os.environ["PATH"], "SITE": site.url, "TOKEN": me.token}, {}
     for line in lines:
-        command = re.sub(r"(\w{3})_…", lambda found: ids[found[1]], line).replace(" -N ", " -N -i -m 1 ")
+        command = re.sub(r"(\w{3})_…", lambda found, ids=ids: ids[found[1]], line).replace(" -N ", " -N -i -m 1 ")
         done = subprocess.run(
             ["bash", "-c", f"{function}\n{command}"], cwd=tmp_path, env=environment, capture_output=True, check=False
         )

@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from backend.accounts import links
-from tests.support.client import PASSWORD, unique
+from tests.support.client import PASSWORD, Person, unique
 from tests.support.servers import oidc_provider
 
 
@@ -50,7 +50,14 @@ def test_an_email_that_an_invited_person_typed_does_not_catch_its_real_holder(si
     httpx.post(
         f"{site.url}/api/v1/join", json=account | {"token": invitation(site)}, trust_env=False
     ).raise_for_status()
+    site.admin.patch(f"/users/{Person(site, account['email']).id}", email=account["email"], weekly_credits=9)
     assert through(email=account["email"], email_verified=True) == ("/login?problem=oidc_connect_first", None)
+
+
+def test_a_new_password_ends_an_identity_that_the_old_one_connected(team, me, through):
+    assert through(me.id, {"connect": True}, me) == ("/", me.id)
+    team.admin.patch(f"/users/{me.id}", password="another long password")
+    assert through(me.id) == ("/login?problem=oidc_unverified", None)
 
 
 def test_a_stranger_needs_an_invitation_which_is_then_spent(site, through):

@@ -64,6 +64,7 @@ def test_the_request_is_the_same(both_ways, name, options):
         {"error": {"message": "Busy.", "code": 429}},
         Response(200, b"<html>A sign-in page</html>"),
         Response(0),
+        Response(307, headers={"Location": "/elsewhere"}),
         Response(502, b"<html>Bad gateway</html>"),
         error(400, "This model's maximum context length is 8192 tokens."),
         error(400, "Unknown field."),

@@ -32,6 +32,24 @@ def test_it_has_all_that_waits_and_nothing_that_does_not(team, me, model, settle
     assert inbox(me) == [*waiting[:2], (failed.id, "error")]
 
 
+def test_an_obstacle_does_not_hide_an_unanswered_question(team, me, model, settle):
+    task = team.planned(write("need_user", "哪一天？"), write("blocked", "打不開"))
+    settle()
+    assert [each["text"] for each in me.all("/inbox")] == ["哪一天？", "打不開"]
+    task.send_now("週一")
+    model.run().end(write("blocked", "還是打不開"))
+    settle()
+    assert [each["text"] for each in me.all("/inbox")] == ["還是打不開"]
+
+
+def test_one_talkative_conversation_does_not_hide_another_from_a_search(team, me):
+    quiet, talkative = team.conversation(), team.conversation()
+    quiet.send("an invoice")
+    for _ in range(101):
+        talkative.send("another invoice")
+    assert [each["id"] for each in me.all("/search", query="invoice")] == [talkative.id, quiet.id]
+
+
 def test_a_message_is_unread_until_the_person_has_seen_that_very_one(team, me):
     task = team.planned(write("answer", "好"))
     eventually(lambda: task.status["unread"])

@@ -2,7 +2,9 @@ import io
 import zipfile
 
 import pytest
+from sqlmodel import delete
 
+from backend.sharing.tables import Item
 from tests.support.files import paragraphs_in, rows_in
 from tests.support.model import call, chart, delegate, email
 from tests.support.waiting import eventually
@@ -98,6 +100,15 @@ def test_an_item_that_the_person_cannot_open_is_never_shown(with_a_closed_page):
     detail = opened(work.task, work.title)
     assert [each["withheld"] for turn in detail["rounds"] for each in turn["calls"]] == [True] * 4 + [False]
     assert "SECRET" not in str(detail)
+
+
+def test_nor_through_a_script_or_a_later_call_or_once_it_is_erased(team, with_a_closed_page):
+    work, page = with_a_closed_page
+    assert "SECRET" in work.do(call("run_python", code=f"print(read_text('doc_' + '{page[4:]}')[:9])"))[0]["printed"]
+    work.do(call("run_python", code="print('It says SECRET.')"))
+    assert "SECRET" not in str(opened(work.task, work.title))
+    team.site.call(lambda db: db.exec(delete(Item).where(Item.id == page)))
+    assert "SECRET" not in str(opened(work.task, work.title))
 
 
 def test_outputs_come_as_one_zip_and_the_conversation_as_markdown(me, with_a_closed_page, mailbox):

@@ -80,6 +80,26 @@ def handled(monkeypatch):
     return attempts
 
 
+def test_a_claim_that_lands_after_it_was_given_back_is_given_back_again(site, handled):
+    worker, late = Worker.current, jobs.Lease(KIND, "late", new_id("t"), 0)
+    site.run(worker._give_back(late, died=False))
+    site.call(
+        lambda db: db.add(Job(kind=KIND, subject_id="late", due_at=clock.now(), worker_id=worker.id, token=late.token))
+    )
+    eventually(lambda: handled.get("late") == [0])
+
+
+def test_a_failing_action_after_a_commit_does_not_keep_its_jobs_from_starting(site, handled, caplog):
+    async def both(db):
+        db.after_commit(int, "no number")
+        await jobs.schedule(db, KIND, "second")
+
+    site.call(both)
+    eventually(lambda: handled.get("second") == [0])
+    assert "An action after a commit failed" in caplog.messages
+    caplog.clear()
+
+
 def test_a_job_runs_once_however_often_it_is_nudged(site, settle, handled):
     site.call(jobs.schedule, KIND, "repeated")
     for _ in range(10):

@@ -48,7 +48,7 @@ export function Attachments({ files, uploads, update }) {
           <span>{name}</span> <progress value={done < 1 ? done : undefined} aria-label={name} />
         </li>
       ))}
-      {files.map(({ id, name, warning }) => warning && <li key={id + name} className="file-warning" role="alert">{t("message.file_warning", { name, warning })}</li>)}
+      {files.map(({ id, name, warning }) => warning && <li key={id + name} className="file-warning"><span role="alert">{t("message.file_warning", { name, warning })}</span></li>)}
     </ul>
   );
 }

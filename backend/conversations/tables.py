@@ -32,14 +32,18 @@ class MessageKind(StrEnum):
 
 
 _KEY: Any = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-_FLAGGED = sa.text("asking IS NOT NULL OR unread_at IS NOT NULL OR pinned_at IS NOT NULL")
+
+
+def _of_those_with(flag: str) -> Index:
+    has = sa.text(f"{flag} IS NOT NULL")
+    return Index(f"ix_conversation_{flag}", "person_id", "last_message_at", sqlite_where=has, postgresql_where=has)
 
 
 class Conversation(SQLModel, table=True):
     __table_args__ = (
         Index(None, "person_id", "last_message_at"),
         Index(None, "person_id", "id"),
-        Index("ix_conversation_flagged", "person_id", sqlite_where=_FLAGGED, postgresql_where=_FLAGGED),
+        *map(_of_those_with, ("asking", "unread_at", "pinned_at")),
     )
 
     id: str = identifier("cnv")

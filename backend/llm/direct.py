@@ -36,7 +36,7 @@ class _Way:
     def __init__(self, model: str, api_base: str | None, **wanted: Any) -> None:
         self.model, self.base = model.partition("/")[2], OpenAIGPTConfig.get_api_base(api_base)
         self.config: Any = ProviderConfigManager.get_provider_chat_config(self.model, LlmProviders.OPENAI)
-        options = get_optional_params(self.model, custom_llm_provider=PROVIDER, stream=None, **wanted)
+        options: Json = get_optional_params(self.model, custom_llm_provider=PROVIDER, stream=None, **wanted)
         options = options.pop("extra_body", {}) | options
         self.context = {"custom_llm_provider": PROVIDER, "api_base": self.base}
         self.address = self.config.get_complete_url(self.base, None, self.model, options, self.context)
@@ -64,7 +64,8 @@ def _way(wanted: bytes) -> _Way:
 
 @cache
 def _session() -> aiohttp.ClientSession:
-    connector = aiohttp.TCPConnector(limit=0, ssl=get_ssl_configuration())
+    verifying: Any = get_ssl_configuration()
+    connector = aiohttp.TCPConnector(limit=0, ssl=verifying)
     return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
 
 

@@ -58,7 +58,7 @@ async def what_waits(db: Database, conversations: Sequence[ConversationView]) ->
         select(Message.conversation_id, Message.kind, Message.at, text)
         .add_columns(col(Message.model))
         .join(Conversation)
-        .where(col(Conversation.id).in_(views), col(Conversation.asking).is_not(None), Message.role != Role.USER)
+        .where(col(Conversation.id).in_(views), col(Conversation.asking).is_not(None), col(Message.role) != Role.USER)
         .where(col(Message.number).in_([question, latest(other.kind == Conversation.asking)]))
     )
     for its_id, kind, at, words, model in await db.run(asked.order_by(col(Message.number))):

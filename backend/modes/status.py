@@ -105,19 +105,19 @@ def _among(*sources: sa.Select[*tuple[Any, ...]]) -> Prepared:
     )
 
 
-def _flagged(column: sa.Column[Any]) -> sa.Select[*tuple[Any, ...]]:
-    return sa.select(_conversation.id).where(_conversation.person_id == sa.bindparam("person"), column.is_not(None))
-
-
 _TURNS_PERSON = sa.select(_conversation.person_id).where(_conversation.id == Turn.conversation_id).correlate(Turn)
 _OPEN = _among(
-    _flagged(_conversation.asking),
+    sa.select(_conversation.id).where(
+        _conversation.person_id == sa.bindparam("person"), _conversation.asking.is_not(None)
+    ),
     sa.select(_task.id).where(_task.person_id == sa.bindparam("person"), _task.settled == sa.false()),
     sa.select(col(Turn.conversation_id)).where(
         col(Turn.ended_at).is_(None), _TURNS_PERSON.scalar_subquery() == sa.bindparam("person")
     ),
 )
-_UNREAD, _PINNED = _among(_flagged(_conversation.unread_at)), _among(_flagged(_conversation.pinned_at))
+_UNREAD, _PINNED = (
+    Prepared(_OWN.where(flag.is_not(None)).limit(_LIMIT)) for flag in (_conversation.unread_at, _conversation.pinned_at)
+)
 
 
 async def read_status(db: Database, person: Person, conversation_id: str) -> ConversationView:

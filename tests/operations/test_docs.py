@@ -59,13 +59,16 @@ def test_each_api_example_succeeds(site, team, me, model, tmp_path):
     me.post(f"/conversations/{ids['cnv']}/stop")
 
 
-@pytest.mark.parametrize("page", ["docs/workflows.md", "docs/workflows.zh-TW.md"])
-def test_the_example_workflow_runs(site, model, page):
+@pytest.mark.parametrize(
+    ("page", "comments", "serious"),
+    [("docs/workflows.md", "comments", "serious"), ("docs/workflows.zh-TW.md", "意見", "嚴重")],
+)
+def test_the_example_workflow_runs(site, model, page, comments, serious):
     team, source = Team(site, model), example(page, "yaml")
     model.always(
-        "step", lambda each: each.reply(call(each.tools[-1], serious=False)) if each.tools else each.say("Fine.")
+        "step", lambda each: each.reply(call(each.tools[-1], **{serious: False})) if each.tools else each.say("Fine.")
     )
-    assert Workflow(team.me, source).run(comments=["Good tea."]).result == "Fine."
+    assert Workflow(team.me, source).run(**{comments: ["Good tea."]}).result == "Fine."
 
 
 def test_each_command_in_the_table_runs(site, model, tmp_path):

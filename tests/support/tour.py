@@ -78,9 +78,7 @@ class Tour:
     def in_english(self) -> None:
         """Each address again, and last the pages of someone who is signed out."""
         page = self.page
-        page.goto("/login")  # a signed-in page would reload by itself, in the middle of the next step
-        button(page, "English").click()
-        expect(button(page, "Sign in")).to_be_visible()
+        page.goto("/icon.svg")  # a signed-in page would reload by itself, in the middle of the next step
         page.request.patch("/api/v1/me", data={"language": "en"})
         for address, name in [*self.addresses.items()][1:]:
             page.goto(address)

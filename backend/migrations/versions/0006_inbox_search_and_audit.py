@@ -43,8 +43,8 @@ def _texts(*names: str) -> list[sa.Column[str]]:
     return [sa.Column(name, sa.String(), nullable=False) for name in names]
 
 
-def _partial_index(name: str, table: str, column: str, where: str) -> None:
-    op.create_index(name, table, [column], sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+def _partial_index(name: str, table: str, columns: str, where: str) -> None:
+    op.create_index(name, table, columns.split(), sqlite_where=sa.text(where), postgresql_where=sa.text(where))
 
 
 def upgrade() -> None:
@@ -69,8 +69,8 @@ def upgrade() -> None:
     op.drop_index("ix_task_person_id_waiting_since", "task")
     op.drop_index("ix_task_person_id_working", "task")
     op.create_index("ix_task_person_id_settled", "task", ["person_id", "settled"])
-    flagged = "asking IS NOT NULL OR unread_at IS NOT NULL OR pinned_at IS NOT NULL"
-    _partial_index("ix_conversation_flagged", "conversation", "person_id", flagged)
+    for flag in ("asking", "unread_at", "pinned_at"):
+        _partial_index(f"ix_conversation_{flag}", "conversation", "person_id last_message_at", f"{flag} IS NOT NULL")
     _partial_index("ix_turn_open", "turn", "conversation_id", "ended_at IS NULL")
     _index_texts()
     op.execute(_SETTLE)

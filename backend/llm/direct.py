@@ -20,7 +20,12 @@ from litellm.llms.openai.chat.gpt_transformation import OpenAIGPTConfig
 from litellm.llms.openai.common_utils import OpenAIError
 from litellm.responses.bridge_check import responses_api_bridge_check
 from litellm.types.utils import LlmProviders, ModelResponse
-from litellm.utils import ProviderConfigManager, get_optional_params, validate_and_fix_openai_messages
+from litellm.utils import (
+    ProviderConfigManager,
+    get_optional_params,
+    messages_without_foreign_thought_signatures,
+    validate_and_fix_openai_messages,
+)
 
 from backend.llm.rounds import Json
 from backend.llm.wire import mended
@@ -48,7 +53,10 @@ class _Way:
         self.rest = {name: orjson.Fragment(orjson.dumps(value)) for name, value in rest.items()}
 
     async def body(self, messages: list[Json]) -> Json:
-        sound: Any = validate_and_fix_openai_messages(messages)
+        unsigned: Any = messages_without_foreign_thought_signatures(
+            "acompletion", f"{PROVIDER}/{self.model}", messages, None
+        )
+        sound: Any = validate_and_fix_openai_messages(unsigned or messages)
         transformed = await self.config.async_transform_request(self.model, sound, {}, self.context, {})
         return self.rest | {"messages": transformed["messages"]}
 

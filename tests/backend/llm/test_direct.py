@@ -14,6 +14,8 @@ HISTORY = [
     *QUESTION,
     {"role": "assistant", "content": None, "reasoning_content": "Hm.", "tool_calls": [CALL]},
     {"role": "tool", "tool_call_id": "call_1", "content": "結果"},
+    {"role": "assistant", "content": "", "tool_calls": [CALL | {"id": "call_2__thought__c2ln"}]},
+    {"role": "tool", "tool_call_id": "call_2__thought__c2ln", "content": "{}"},
     {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/jpeg;base64,AAAA"}}]},
 ]
 
@@ -46,7 +48,9 @@ def both_ways(site, monkeypatch):
     return both_ways
 
 
-@pytest.mark.parametrize("name", ["openai/m", "openai/org/qwen3", "openai/gpt-4o", "openai/o3", "openai/gpt-5"])
+@pytest.mark.parametrize(
+    "name", ["openai/m", "openai/org/qwen3", "openai/gemini-2.5-pro", "openai/gpt-4o", "openai/o3", "openai/gpt-5"]
+)
 @pytest.mark.parametrize("options", [{}, {"last": True}, {"deep": True, "messages": HISTORY, "temperature": 0.2}])
 def test_the_request_is_the_same(both_ways, name, options):
     direct, usual = both_ways(completion({"content": "好"}), name, **options)

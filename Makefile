@@ -10,7 +10,7 @@ run: $(UV)
 
 test: programs
 	$(RUN) pytest -n 2
-	$(RUN) pytest -n 2 --scaled tests/backend
+	$(RUN) pytest -n 2 --scaled tests/backend --ignore tests/backend/formats --ignore tests/backend/llm/test_replies.py
 
 chaos: programs
 	$(RUN) python -m tests.chaos $(ARGS)

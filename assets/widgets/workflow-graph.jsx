@@ -100,7 +100,10 @@ const NONE = [];
 
 /** With `progress` it shows a run, and a step opens to what it did. Otherwise a step opens to its form. */
 export function WorkflowGraph({ graph, progress, editable, tools = NONE, models, extra, onRequest, onOpen }) {
-  const [editing, setEditing] = useState(null);
+  // A dialog tells of its closing a moment later, by when the next one may be open.
+  const [[editing, turn], setOpened] = useState([null, 0]);
+  const setEditing = (what) => setOpened(([, last]) => [what, last + 1]);
+  const close = () => setOpened((now) => (now[1] === turn ? [null, turn] : now));
   const { data, needs } = graph;
   if (!data) return null;
   const edit = (what) => (editable ? () => setEditing(what) : null);
@@ -122,7 +125,7 @@ export function WorkflowGraph({ graph, progress, editable, tools = NONE, models,
       </div>
       {editing && (
         <Suspense>
-          <Editing {...editing} {...{ data, tools, models }} save={(key, changed) => onRequest(key, { ...extra, data: JSON.parse(JSON.stringify(changed)) })} onClose={() => setEditing(null)} />
+          <Editing key={turn} {...editing} {...{ data, tools, models }} save={(key, changed) => onRequest(key, { ...extra, data: JSON.parse(JSON.stringify(changed)) })} onClose={close} />
         </Suspense>
       )}
     </div>

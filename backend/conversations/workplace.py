@@ -1,9 +1,9 @@
 """What a tool knows of the work that calls it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlmodel import col, select
 
@@ -31,12 +31,15 @@ class Terms(NamedTuple):
     as_owner: bool = False  # a workflow's step
 
 
-@cache
-def condition_of(terms: Terms) -> Condition:
-    """In a task, what is open to the agent. In a chat, what is open to both the agent and the person."""
-    agent, owner, project, person, conversation = map(
-        text_parameter, ("agent", "owner", "project", "person", "conversation")
-    )
+_IDS = ("agent", "owner", "project", "person", "conversation")
+
+
+def condition_of(terms: Terms, ids: Mapping[str, Any] | None = None) -> Condition:
+    """In a task, what is open to the agent. In a chat, what is open to both the agent and the person.
+
+    Without `ids` they are parameters, for a prepared statement.
+    """
+    agent, owner, project, person, conversation = (ids[name] if ids else text_parameter(name) for name in _IDS)
     made_here = col(Item.made_in_conversation_id) == conversation
     if terms.as_owner:
         return NOT_TRASHED & (open_to_person(owner, terms.level) | made_here)
@@ -87,7 +90,7 @@ class Workplace:
         }
 
     def reachable(self, level: Level = Level.VIEW) -> Condition:
-        return condition_of(self.terms(level)).params(self.ids)
+        return condition_of(self.terms(level), self.ids)
 
     async def reach(self, db: Database, item_id: str, level: Level = Level.VIEW) -> Item | None:
         found = await db.load(_one_item(self.terms(level)), id=id_in(item_id), **self.ids)

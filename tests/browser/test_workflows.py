@@ -27,6 +27,7 @@ def test_a_workflow_is_built_in_forms_and_yaml_and_watched_as_it_runs(visit, sit
     dialog.get_by_role("textbox", name="主旨").fill("報價")
     button(dialog, "儲存").click()
     expect(graph).to_contain_text("寄送 Email")
+    expect(dialog).to_have_count(0)
 
     for node, label, name in (("開始", "名稱", "產品"), ("草稿", "步驟名稱", "初稿"), ("初稿", "步驟名稱", "草稿")):
         graph.get_by_role("button", name=node).first.click()

@@ -96,6 +96,8 @@ class Backend(Site):
 
         async def due_jobs():
             async with reading() as db:
-                return (await db.exec(select(func.count()).where(Job.due_at <= clock.now()))).one()
+                # One that is made while this is on its way is due a moment after `now`, and is claimed already.
+                due = (Job.due_at <= clock.now()) | Job.worker_id.is_not(None)
+                return (await db.exec(select(func.count()).where(due))).one()
 
         eventually(lambda: len(model.held) == self.run(due_jobs()) == len(model.held))

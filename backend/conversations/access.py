@@ -3,7 +3,7 @@
 from typing import Any
 
 from sqlalchemy import bindparam
-from sqlmodel import func, select
+from sqlmodel import col, func, select
 
 from backend.accounts.people import lock_person, locking
 from backend.accounts.tables import Person
@@ -65,12 +65,12 @@ class Holding:
         self.lock = locking(query.scalar_subquery())
         its_model = func.coalesce(Conversation.model_id, Agent.default_model_id)
         usual = (
-            (Person, Person.id == Conversation.person_id),
-            (Agent, Agent.id == Conversation.agent_id),
-            (Item, Item.id == Agent.id),
+            (Person, col(Person.id) == Conversation.person_id),
+            (Agent, col(Agent.id) == Conversation.agent_id),
+            (Item, col(Item.id) == Agent.id),
         )
         query = query.join(jobs.Job, jobs.HELD).with_for_update(of=jobs.Job)
-        for each, condition in (joined := (*usual, (Model, Model.id == its_model), *also)):
+        for each, condition in (joined := (*usual, (Model, col(Model.id) == its_model), *also)):
             query = query.outerjoin(each, condition)
         tables = [Conversation, table, *(each for each, _ in joined)]
         self.read = Rows(query, *tables, more=[jobs.Job.stopped])

@@ -59,7 +59,7 @@ class Prepared:
         constants = {name: bind.value for name, bind in binds.items() if not bind.required}
         columns = self.statement.exported_columns
         # Both drivers give a float as it is.
-        readers = [
+        readers: list[Any] = [
             not isinstance(each.type, sa.Float) and each.type.dialect_impl(dialect).result_processor(dialect, None)
             for each in columns
         ]

@@ -19,6 +19,7 @@ from backend.core.credits import Credits, to_credits, to_units
 from backend.core.database import Database, Transaction, transaction
 from backend.core.errors import Conflict, Forbidden, NotFound, SignedOut
 from backend.core.prepared import Prepared
+from backend.core.rows import Rows
 from backend.core.site import lock_site
 from backend.core.strings import Name, Text, cleaned
 from backend.core.terms import contains
@@ -93,13 +94,13 @@ def locking(person_id: Any) -> Prepared:
     return Prepared(select(Person.id).where(Person.id == person_id).with_for_update(key_share=True))
 
 
-_LOCK = locking(bindparam("id"))
+_LOCK = Rows(locking(bindparam("id")).statement, Person)
 
 
 async def lock_person(db: Transaction, person_id: str) -> None:
     """Every change to a person's conversations takes this lock first. SQLite's one writer already holds it."""
     if not embedded() and person_id not in db.known:
-        db.known[person_id] = await db.ask(_LOCK, id=person_id)
+        db.known[person_id] = await db.load(_LOCK, id=person_id)
 
 
 async def access_person(db: Database, person_id: str) -> Person:

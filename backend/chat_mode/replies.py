@@ -1,7 +1,9 @@
 """The job of one turn. While the turn waits on a card, the same job is that card's timer."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from functools import partial
 
 from sqlmodel import col, select
 
@@ -28,9 +30,9 @@ from backend.core.texts import Language, text
 from backend.credits.ledger import has_credits
 from backend.credits.tables import Purpose
 from backend.llm.rounds import Json
-from backend.loop.assignment import Assignment, Failed, NeedsCard, too_long
+from backend.loop.assignment import Assignment, Failed, NeedsCard, Outcome, too_long
 from backend.loop.loop import work_on
-from backend.loop.transcript import open_transcript, reopen_transcript
+from backend.loop.transcript import Round, open_transcript, reopen_transcript
 from backend.push.outbox import push_to
 from backend.sharing.tables import Item
 from backend.skills.skills import named_in, skills_that_count
@@ -84,27 +86,31 @@ async def _by_workflow(run: WorkflowRun, caller: Caller) -> None:
 
 
 async def _by_model(assignment: Assignment[Workplace], turn: Turn) -> None:
-    lease, person = assignment.lease, assignment.context.person
-    with closing(Draft(lease, turn)) as draft:
-        outcome, transcript = await work_on(replace(assignment, audience=draft))
-    async with transaction() as db:
-        conversation = await _hold(db, lease)
-        stopped, turn = await jobs.finish(db, lease), await db.get_one(Turn, lease.subject_id)
-        if not stopped and too_long(outcome) and await _try_with_less(db, assignment.context, turn):
-            return
-        model, steps = assignment.route.model.name, steps_of(transcript.rounds)
-        said, new_steps = written(transcript.rounds[turn.earlier_rounds :]).strip(), steps[turn.earlier_steps :]
-        if said or new_steps:
-            add_message(db, conversation, MessageKind.TEXT, said, model=model, steps=list(map(asdict, new_steps)))
-        if isinstance(outcome, NeedsCard) and not stopped and not await later_message(db, turn):
-            turn.earlier_steps = len(steps)
-            await _raise_card(db, conversation, turn, outcome, model, person.language)
-            return
-        if not stopped and isinstance(outcome, Failed):
-            _post_error(db, conversation, outcome.cause.message(person.language))
-        elif not stopped and not said and not isinstance(outcome, NeedsCard):
-            _post_error(db, conversation, Conflict("model_silent", model=model).message(person.language))
-        await end_turn(db, conversation, turn)
+    with closing(Draft(assignment.lease, turn)) as draft:
+        await work_on(replace(assignment, audience=draft, hold=_hold, conclude=partial(_conclude, draft)))
+
+
+async def _conclude(
+    draft: Draft, db: Transaction, work: Assignment[Workplace], outcome: Outcome, rounds: Sequence[Round]
+) -> None:
+    draft.close()
+    conversation, language = await db.get_one(Conversation, work.context.conversation.id), work.language
+    stopped, turn = await jobs.finish(db, work.lease), await db.get_one(Turn, work.lease.subject_id)
+    if not stopped and too_long(outcome) and await _try_with_less(db, work.context, turn):
+        return
+    model, steps = work.route.model.name, steps_of(rounds)
+    said, new_steps = written(rounds[turn.earlier_rounds :]).strip(), steps[turn.earlier_steps :]
+    if said or new_steps:
+        add_message(db, conversation, MessageKind.TEXT, said, model=model, steps=list(map(asdict, new_steps)))
+    if isinstance(outcome, NeedsCard) and not stopped and not await later_message(db, turn):
+        turn.earlier_steps = len(steps)
+        await _raise_card(db, conversation, turn, outcome, model, language)
+        return
+    if not stopped and isinstance(outcome, Failed):
+        _post_error(db, conversation, outcome.cause.message(language))
+    elif not stopped and not said and not isinstance(outcome, NeedsCard):
+        _post_error(db, conversation, Conflict("model_silent", model=model).message(language))
+    await end_turn(db, conversation, turn)
 
 
 async def _try_with_less(db: Transaction, place: Workplace, turn: Turn) -> bool:

@@ -17,6 +17,7 @@ from backend.core.rows import Rows
 from backend.llm.tables import Model
 from backend.sharing.tables import Item
 
+ITS_MODEL = col(Model.id) == func.coalesce(Conversation.model_id, Agent.default_model_id)
 _LOCK_ITS_PERSON = locking(select(Conversation.person_id).where(Conversation.id == bindparam("id")).scalar_subquery())
 
 
@@ -63,14 +64,13 @@ class Holding:
         query = select(Conversation.person_id).join(table, table.conversation_id == Conversation.id)
         query = query.where(table.id == bindparam("the_subject"))
         self.lock = locking(query.scalar_subquery())
-        its_model = func.coalesce(Conversation.model_id, Agent.default_model_id)
         usual = (
             (Person, col(Person.id) == Conversation.person_id),
             (Agent, col(Agent.id) == Conversation.agent_id),
             (Item, col(Item.id) == Agent.id),
         )
         query = query.join(jobs.Job, jobs.HELD).with_for_update(of=jobs.Job)
-        for each, condition in (joined := (*usual, (Model, col(Model.id) == its_model), *also)):
+        for each, condition in (joined := (*usual, (Model, ITS_MODEL), *also)):
             query = query.outerjoin(each, condition)
         tables = [Conversation, table, *(each for each, _ in joined)]
         self.read = Rows(query, *tables, more=[jobs.Job.stopped])

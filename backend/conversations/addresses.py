@@ -59,7 +59,8 @@ def _may_hold_one(words: str) -> bool:
 
 def _written_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
-        yield from (each[0] for each in _ADDRESS.finditer(value))
+        if _may_hold_one(value.lower()):
+            yield from (each[0] for each in _ADDRESS.finditer(value))
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _written_in(each)

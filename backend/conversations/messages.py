@@ -15,7 +15,7 @@ from backend.conversations.attachments import attachments_of, use_attachments
 from backend.conversations.cards import CardView, view_card
 from backend.conversations.search import index_text
 from backend.conversations.tables import Attachment, Card, Conversation, Message, MessageKind, Mode, Role
-from backend.core.database import Database, Transaction
+from backend.core.database import Database, Question, Transaction
 from backend.core.errors import BadInput
 from backend.core.events import Part, ToolStep
 from backend.core.paging import Page, Window
@@ -114,8 +114,8 @@ async def sent_before(db: Database, person: Person, key: str | None, conversatio
     return (await db.exec(query.where(Message.idempotency_key == key, place))).first()
 
 
-async def messages_between(db: Database, conversation_id: str, first: int, last: int) -> Sequence[Message]:
-    return await db.load(_BETWEEN, id=conversation_id, first=first, last=last)
+def messages_between(db: Database, conversation_id: str, first: int, last: int) -> Question[list[Message]]:
+    return db.question(_BETWEEN, list, id=conversation_id, first=first, last=last)
 
 
 async def list_messages(db: Database, person: Person, conversation_id: str, window: Window) -> Page[MessageView]:

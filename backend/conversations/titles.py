@@ -10,7 +10,7 @@ from sqlmodel import select
 from backend.accounts.tables import Person
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
-from backend.conversations.access import announce, lock_conversation
+from backend.conversations.access import ITS_MODEL, announce, lock_conversation
 from backend.conversations.attachments import attachments_of
 from backend.conversations.messages import messages_between
 from backend.conversations.search import set_title
@@ -27,6 +27,7 @@ from backend.credits.ledger import charge, has_credits
 from backend.credits.tables import Purpose
 from backend.llm.gateway import ask_patiently
 from backend.llm.rounds import Request, Route, Thinking
+from backend.llm.tables import Model
 from backend.sharing.tables import Item
 
 MAX_LENGTH = 50
@@ -41,8 +42,9 @@ _ABOUT = Rows(
     .join_from(Conversation, Person)
     .join_from(Conversation, Agent)
     .join_from(Agent, Item)
+    .outerjoin(Model, ITS_MODEL)
     .where(Conversation.id == bindparam("id")),
-    *(Conversation, Person, Agent, Item),
+    *(Conversation, Person, Agent, Item, Model),
 )
 
 
@@ -78,9 +80,9 @@ async def _question(db: Database, conversation: Conversation, agent: Agent) -> t
     if conversation.titled or conversation.deleted:
         return None
     person = await db.get_one(Person, conversation.person_id)
-    if route.spends_credits and not await has_credits(db, person):
+    credits_left, first = has_credits(db, person), await messages_between(db, conversation.id, 1, 1)
+    if route.spends_credits and not await credits_left:
         return None
-    first = await messages_between(db, conversation.id, 1, 1)
     files = [each.name for each in (await attachments_of(db, first)).values()]
     content = prompt(
         "conversations", "title", text=first[0].text[:READ_CHARACTERS], files=files, language=person.language

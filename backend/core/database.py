@@ -6,16 +6,17 @@ row by its key. Writes to rows are held back until a statement needs their table
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeVar, TypeVarTuple, overload
+from typing import Any, Generic, NamedTuple, Self, TypeVar, TypeVarTuple, overload
 
 import sqlalchemy as sa
 from sqlalchemy import exc, orm
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection
+from sqlalchemy.orm.attributes import instance_state
 from sqlmodel import SQLModel
 from sqlmodel.ext.asyncio.session import AsyncSession
 from sqlmodel.sql.expression import Select, SelectOfScalar
@@ -24,7 +25,7 @@ from backend.core import connections
 from backend.core.columns import table_of
 from backend.core.connections import Link, Pool, embedded
 from backend.core.outages import Outage, outage_of
-from backend.core.prepared import Prepared, as_one
+from backend.core.prepared import Prepared, as_one, as_one_query
 from backend.core.rows import Key, Rows, by_key, shape_of
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,23 @@ _DIVISION_BY_ZERO = "22012"
 MAX_IN_ONE = 24
 
 
+@dataclass
+class Question(Generic[T]):
+    """A plain read that is yet to be sent. All that are put before one is awaited go in one statement."""
+
+    db: "Database"
+    statement: Prepared
+    values: Values
+    then: Callable[[list[Any]], T]
+    rows: list[Any] | None = None
+
+    def __await__(self) -> Generator[Any, None, T]:
+        if self.rows is None:
+            yield from self.db.answer_questions().__await__()
+        assert self.rows is not None  # noqa: S101
+        return self.then(self.rows)
+
+
 class Database:
     """It may only be able to read. It takes a connection at its first statement."""
 
@@ -45,6 +63,8 @@ class Database:
         self._pool, self._link, self._sound = pool, None, True
         self._cells: dict[Key, Sequence[Any]] = {}  # rows that came with others, and that nobody has asked for yet
         self._objects: dict[Key, Any] = {}
+        self._apart: dict[Key, Any] = {}  # objects that the session is not told of until it is used, as that is slow
+        self._questions: list[Question[Any]] = []
 
     async def __aenter__(self) -> Self:
         return self
@@ -61,19 +81,21 @@ class Database:
         if "_session" in vars(self):
             self._session.sync_session.close()
         link, self._link = self._link, None
-        sound = (
-            self._sound and (error is None or isinstance(error, Exception)) and not isinstance(error, exc.DBAPIError)
-        )
+        sound = self.can_go_on_after(error)
         if link and sound and not link.in_transaction:
             self._pool.give_back(link)
         elif link:
             await asyncio.shield(self._pool.clean_up(link, sound=sound))
 
+    def can_go_on_after(self, error: BaseException | None) -> bool:
+        """Not if a statement failed or was interrupted."""
+        return self._sound and isinstance(error, Exception | None) and not isinstance(error, exc.DBAPIError)
+
     @cached_property
     def _session(self) -> AsyncSession:
         return AsyncSession(expire_on_commit=False, autoflush=False, join_transaction_mode="rollback_only")
 
-    async def _ready(self, _statement: Prepared | None = None) -> Link:
+    async def _ready(self, *_statements: Prepared) -> Link:
         self._link = self._link or await self._pool.take()
         return self._link
 
@@ -84,8 +106,10 @@ class Database:
 
     def _let_go(self) -> None:
         """After a lock, or a statement that we cannot look into, a row that nobody holds is read again."""
-        self._cells.clear()
-        self._objects.clear()
+        if self._apart:
+            self._session.sync_session.add_all(self._apart.values())
+        for each in (self._cells, self._objects, self._apart):
+            each.clear()
 
     async def _fetch(self, link: Link, sql: str, arguments: Sequence[Any]) -> Sequence[Sequence[Any]]:
         try:
@@ -122,10 +146,36 @@ class Database:
         """The first cell, or None."""
         return rows[0][0] if (rows := await self.ask(statement, **values)) else None
 
+    def question(self, statement: Prepared, then: Callable[[list[Any]], T], /, **values: Any) -> Question[T]:
+        """`then` is given what `ask` would return, or for `Rows` what `load` would."""
+        self._questions.append(question := Question(self, statement, values, then))
+        return question
+
+    async def answer_questions(self) -> None:
+        questions, self._questions = self._questions, []
+        if embedded() or not questions[1:]:
+            answers = [await self.ask(each.statement, **each.values) for each in questions]
+        else:
+            answers = await self._ask_as_one(questions)
+        for each, rows in zip(questions, answers, strict=True):
+            each.rows = self._objects_in(each.statement, rows) if isinstance(each.statement, Rows) else rows
+
+    async def _ask_as_one(self, questions: Sequence[Question[Any]]) -> list[list[Any]]:
+        statements = tuple(each.statement for each in questions)
+        link = await self._ready(*statements)
+        compiled, answers = [each.on(link.dialect) for each in statements], [list[Any]() for _ in statements]
+        arguments = [one for made, each in zip(compiled, questions, strict=True) for one in made.arguments(each.values)]
+        for place, cells in await self._fetch(link, as_one_query(link.dialect, statements), arguments):
+            answers[place].append(compiled[place].read(cells))
+        return answers
+
     async def load(self, statement: Rows, /, **values: Any) -> list[Any]:
         """The objects of its first table, each with any `more` in a tuple. `get` then has the other tables' at hand."""
+        return self._objects_in(statement, await self.ask(statement, **values))
+
+    def _objects_in(self, statement: Rows, rows: list[Any]) -> list[Any]:
         found: list[Any] = []
-        for row in await self.ask(statement, **values):
+        for row in rows:
             start, keys = 0, list[Key]()
             for shape in statement.shapes:
                 cells, start = row[start : start + len(shape.names)], start + len(shape.names)
@@ -137,11 +187,12 @@ class Database:
     def _at_hand(self, key: Key) -> Any:
         """One object stands for a row throughout, however the row was read."""
         if (found := self._objects.get(key)) is None:
-            session, shape = self._session.sync_session, shape_of(key[0])
-            found = session.identity_map.get(shape.mapper.identity_key_from_primary_key(key[1]))
+            shape = shape_of(key[0])
+            if "_session" in vars(self):
+                found = self._session.identity_map.get(shape.mapper.identity_key_from_primary_key(key[1]))
             if found is None and key in self._cells:
                 companions = {name: self._at_hand((model, key[1])) for name, model in shape.companions.items()}
-                session.add(found := shape.made_from(self._cells[key], **companions))
+                found = self._apart[key] = shape.made_from(self._cells[key], **companions)
             if found is not None:
                 self._objects[key] = found
         return found
@@ -157,7 +208,8 @@ class Database:
         values = tuple(key[name] for name in shape.key_names) if isinstance(key, dict) else (key,)
         if None in values:
             return None
-        if (found := self._at_hand((model, values))) is not None and sa.inspect(found).session_id:
+        found = self._at_hand((model, values))
+        if found is not None and ((model, values) in self._apart or instance_state(found).session_id):
             return found
         self._objects.pop((model, values), None)
         self._cells.pop((model, values), None)
@@ -172,8 +224,7 @@ class Database:
         await (await self._orm()).refresh(row, with_for_update=with_for_update)
 
 
-@dataclass(frozen=True)
-class _Write:
+class _Write(NamedTuple):
     statement: Prepared
     values: Values
     row: object  # tells it from other writes to the same table
@@ -185,6 +236,7 @@ class Transaction(Database):
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool)
         self.afterwards: dict[tuple[Callable[..., None], tuple[Any, ...]], None] = {}
+        self.last_steps: list[Callable[[], Awaitable[None]]] = []  # done just before the commit
         self.if_in_doubt: list[Callable[[], None]] = []  # called if the commit fails, and so may have happened
         self.known: dict[object, Any] = {}  # what the transaction has found out or locked, by whoever asks
         self._writes: list[_Write] = []
@@ -194,9 +246,14 @@ class Transaction(Database):
         self.afterwards[action, arguments] = None
 
     def add(self, row: SQLModel) -> None:
-        self._session.sync_session.add(row)
-        shape = shape_of(type(row))
-        self._objects[shape.model, tuple(getattr(row, name) for name in shape.key_names)] = row
+        shape, state = shape_of(type(row)), instance_state(row)
+        key = shape.model, shape.key_of(row)
+        if self._apart.get(key) is not row:
+            if state.transient and not shape.companions and key not in self._objects:
+                self._apart[key] = row
+            else:
+                self._session.sync_session.add(row)
+        self._objects[key] = row
 
     def add_all(self, rows: Iterable[SQLModel]) -> None:
         for row in rows:
@@ -221,11 +278,12 @@ class Transaction(Database):
     async def flush(self) -> None:
         await self._ready()
 
-    async def _ready(self, statement: Prepared | None = None) -> Link:
+    async def _ready(self, *statements: Prepared) -> Link:
         """On PostgreSQL, plain reading sees the same outside a transaction, so none begins for it."""
         link = await super()._ready()
-        sends = statement is None or not statement.tables.isdisjoint(self._tables_held_back())
-        if not link.in_transaction and (link.embedded or sends or (statement and statement.locks)):
+        held_back = self._tables_held_back() if statements else set[str]()
+        sends = not statements or any(held_back & each.tables for each in statements)
+        if not link.in_transaction and (link.embedded or sends or any(each.locks for each in statements)):
             await self._ending(link.begin(writing=True))
         if sends:
             for batch in self._batches():
@@ -246,6 +304,7 @@ class Transaction(Database):
         self._batches()
         self._guard = None
         self.afterwards.clear()
+        self.last_steps.clear()
         await self._ending((await super()._ready()).end(commit=False))
 
     async def _ending(self, step: Awaitable[None]) -> None:
@@ -256,16 +315,12 @@ class Transaction(Database):
             raise
 
     def _changed(self) -> list[Any]:
-        if "_session" not in vars(self):
-            return []
-        session = self._session.sync_session
-        return [*session.new, *session.dirty]
+        apart = [each for each in self._apart.values() if instance_state(each).committed_state]
+        return [*self._session.new, *self._session.dirty, *apart] if "_session" in vars(self) else apart
 
     def _tables_held_back(self) -> set[str]:
         writes = [*self._writes, *([self._guard[0]] if self._guard else [])]
-        return {each.statement.statement.table.name for each in writes} | {
-            each.__tablename__ for each in self._changed()
-        }
+        return {each.statement.written for each in writes} | {shape_of(type(each)).name for each in self._changed()}
 
     def _batches(self) -> list[list[_Write]]:
         """All that is held back, in groups that write no row twice."""
@@ -273,7 +328,7 @@ class Transaction(Database):
             self._write_down(row)
         batches, seen = list[list[_Write]](), set[object]()
         for each in [*([self._guard[0]] if self._guard else []), *self._writes]:
-            mark = each.statement.statement.table.name, each.row
+            mark = each.statement.written, each.row
             if not batches or mark in seen or len(batches[-1]) == MAX_IN_ONE:
                 batches.append([])
                 seen.clear()
@@ -283,18 +338,21 @@ class Transaction(Database):
         return batches
 
     def _write_down(self, row: Any) -> None:
-        shape, state, values = shape_of(type(row)), sa.inspect(row), vars(row)
-        key = tuple(values[name] for name in shape.key_names)
-        if state.pending:
+        shape, state, values = shape_of(type(row)), instance_state(row), vars(row)
+        key = shape.key_of(row)
+        if not state.has_identity:
             self._writes.append(_Write(shape.insert, {name: values.get(name) for name in shape.names}, key))
         else:
             was = state.committed_state
             if names := tuple(name for name in shape.names if name in was and was[name] != values[name]):
                 changes = {name: values[name] for name in names} | shape.key_values(key)
                 self._writes.append(_Write(shape.update(names), changes, key))
-        orm.make_transient(row)  # and back, after which the session takes it to be as it is stored
-        orm.make_transient_to_detached(row)
-        self._session.sync_session.add(row)
+        if state.session_id:
+            orm.make_transient(row)  # and back, after which the session takes it to be as it is stored
+            orm.make_transient_to_detached(row)
+            self._session.sync_session.add(row)
+        else:
+            shape.mark_as_stored(row)
 
     async def _send(self, link: Link, batch: list[_Write]) -> None:
         guard, self._guard = self._guard, None
@@ -326,6 +384,8 @@ async def transaction(*, urgent: bool = False) -> AsyncIterator[Transaction]:
     """
     async with Transaction(connections.urgent_writers() if urgent else connections.writers()) as db:
         yield db
+        for step in db.last_steps:
+            await step()
         try:
             await db.commit()
         except BaseException:

@@ -1,6 +1,6 @@
 """Jobs and timers. A timer is a job whose time has not come; a finished job has no row."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -107,13 +107,16 @@ _NEXT_DUE = Prepared(
 )
 
 
+Rest = Callable[[], Awaitable[None]]  # what is left of a job once it has been opened
+
+
 class Taker(Protocol):
     """A worker in this process."""
 
     id: str
 
     def has_room(self) -> bool: ...
-    def start(self, lease: Lease) -> None: ...
+    async def begin(self, db: Transaction, lease: Lease) -> None: ...
     def give_back(self, lease: Lease) -> None: ...
 
 
@@ -132,7 +135,7 @@ async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: date
     elif taker and taker.has_room() and len(db.if_in_doubt) < TAKEN_IN_A_COMMIT:
         lease = Lease(kind, subject_id, new_id("t"), 0)
         fresh |= {"worker_id": taker.id, "token": lease.token}
-        db.after_commit(taker.start, lease)
+        db.last_steps.append(partial(taker.begin, db, lease))
         db.if_in_doubt.append(partial(taker.give_back, lease))
     else:
         db.after_commit(nudge, kind, subject_id)

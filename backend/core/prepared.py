@@ -5,7 +5,7 @@ Its own way from a statement to the driver and back takes five times the CPU of 
 
 import re
 from collections import namedtuple
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -43,6 +43,7 @@ class Prepared:
         self.statement, self.columns, self._compiled = statement, columns, dict[str, Compiled]()
         parts = [getattr(each, "table", each) for each in visitors.iterate(statement)]
         self.tables = frozenset(each.name for each in parts if isinstance(each, sa.TableClause))
+        self.written: str = statement.table.name if statement.is_dml else ""
         self.locks = statement.is_dml or "FOR " in str(statement)
 
     def on(self, dialect: sa.Dialect) -> Compiled:
@@ -75,10 +76,23 @@ def as_one(dialect: sa.Dialect, statements: tuple[Prepared, ...], *, guarded: bo
 
     `guarded`: the first returns one value, which is the result. If it finds no row, a division by zero undoes all.
     """
-    parts, taken = list[str](), 0
-    for place, each in enumerate(statement.on(dialect) for statement in statements):
-        sql = re.sub(r"\$(\d+)", lambda number, taken=taken: f"${int(number[1]) + taken}", each.sql)
-        parts.append(f"w{place} AS ({sql})")
-        taken += len(each.parameters)
+    parts = [f"w{place} AS ({sql})" for place, sql in enumerate(_numbered_on(dialect, statements))]
     result = "(SELECT * FROM w0), 1 / (SELECT count(*) FROM w0)" if guarded else "NULL"
     return f"WITH {', '.join(parts)} SELECT {result}"
+
+
+@lru_cache(256)
+def as_one_query(dialect: sa.Dialect, statements: tuple[Prepared, ...]) -> str:
+    """For PostgreSQL. Each row is its statement's place, and a record of its cells."""
+    return " UNION ALL ".join(
+        f"SELECT {place}, ROW(q.*) FROM ({sql}) q"  # noqa: S608 - compiled statements
+        for place, sql in enumerate(_numbered_on(dialect, statements))
+    )
+
+
+def _numbered_on(dialect: sa.Dialect, statements: Sequence[Prepared]) -> Iterator[str]:
+    """Each one's parameters follow those of the one before."""
+    taken = 0
+    for each in (statement.on(dialect) for statement in statements):
+        yield re.sub(r"\$(\d+)", lambda number, taken=taken: f"${int(number[1]) + taken}", each.sql)
+        taken += len(each.parameters)

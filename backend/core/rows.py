@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import sqlalchemy as sa
 from sqlalchemy import orm
+from sqlalchemy.orm.attributes import instance_state
 from sqlmodel import SQLModel
 
 from backend.core.columns import table_of
@@ -20,6 +21,7 @@ class Shape:
     def __init__(self, model: type[SQLModel]) -> None:
         orm.configure_mappers()
         self.model, self.table, self.mapper = model, table_of(model), orm.class_mapper(model)
+        self.name = self.table.name
         self.names, self.key_names = self.table.c.keys(), [each.name for each in self.table.primary_key]
         self.key_places = [self.names.index(name) for name in self.key_names]
         # Such as an agent's item, which has the same key and is always read with it.
@@ -37,11 +39,19 @@ class Shape:
         return self._updates[names]
 
     def made_from(self, cells: Sequence[Any], **companions: SQLModel) -> Any:
-        """As if it had been read by a session that has since closed."""
         made = self.mapper.class_manager.new_instance()
         vars(made).update(zip(self.names, cells, strict=True), **companions)
-        orm.make_transient_to_detached(made)
+        self.mark_as_stored(made)
         return made
+
+    def key_of(self, row: Any) -> tuple[Any, ...]:
+        return tuple([vars(row)[name] for name in self.key_names])
+
+    def mark_as_stored(self, row: Any) -> None:
+        """As if it had been read by a session that has since closed."""
+        state = instance_state(row)
+        state.key = self.mapper.identity_key_from_primary_key(self.key_of(row))
+        state.committed_state.clear()
 
 
 shape_of = cast("Callable[[type[SQLModel]], Shape]", cache(Shape))

@@ -1,9 +1,10 @@
 """Charging rounds, and reading what has been spent."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import sqlalchemy as sa
 from sqlmodel import col, select
@@ -11,12 +12,14 @@ from sqlmodel import col, select
 from backend.accounts.tables import Person
 from backend.core import clock
 from backend.core.columns import table_of
-from backend.core.database import Database, Transaction, upsert
+from backend.core.database import Database, Question, Transaction, upsert
 from backend.core.ids import new_id
 from backend.core.prepared import Prepared
 from backend.core.rows import shape_of
 from backend.core.settings import settings
 from backend.credits.tables import ApiUsage, ConversationSpending, DailyUsage, Purpose, ServiceKind, Usage
+
+T = TypeVar("T")
 
 _SPENT_IN = Prepared(
     select(ConversationSpending.units).where(ConversationSpending.conversation_id == sa.bindparam("id"))
@@ -85,19 +88,28 @@ def _add_to(total: Literal["day", "conversation"]) -> Prepared:
     )
 
 
-async def spent_this_week_and_month(db: Database, person_id: str) -> tuple[int, int]:
+def _since_week_and_month(db: Database, person_id: str, then: Callable[[int, int], T]) -> Question[T]:
     day = today()
     starts = {"week": day - timedelta(days=day.weekday()), "month": day.replace(day=1)}
-    [(week, month)] = await db.ask(_SPENT_SINCE, **starts, person=person_id, earlier=min(starts.values()))
-    return int(week or 0), int(month or 0)
+    return db.question(
+        _SPENT_SINCE,
+        lambda rows: then(*(int(units or 0) for units in rows[0])),
+        **starts,
+        person=person_id,
+        earlier=min(starts.values()),
+    )
 
 
-async def has_credits(db: Database, person: Person) -> bool:
-    if person.unlimited_credits:
-        return True
-    week, month = await spent_this_week_and_month(db, person.id)
-    return week < person.weekly_units and month < person.monthly_units
+def spent_this_week_and_month(db: Database, person_id: str) -> Question[tuple[int, int]]:
+    return _since_week_and_month(db, person_id, lambda week, month: (week, month))
 
 
-async def spent_in_conversation(db: Database, conversation_id: str) -> int:
-    return await db.ask_one(_SPENT_IN, id=conversation_id) or 0
+def has_credits(db: Database, person: Person) -> Question[bool]:
+    def is_within(week: int, month: int) -> bool:
+        return person.unlimited_credits or (week < person.weekly_units and month < person.monthly_units)
+
+    return _since_week_and_month(db, person.id, is_within)
+
+
+def spent_in_conversation(db: Database, conversation_id: str) -> Question[int]:
+    return db.question(_SPENT_IN, lambda rows: rows[0].units if rows else 0, id=conversation_id)

@@ -5,19 +5,21 @@ This module is imported once LiteLLM is loaded.
 """
 
 import urllib.request
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import aiohttp
 import httpx
 import litellm
+import openai
 import orjson
 from litellm.litellm_core_utils.exception_mapping_utils import exception_type
 from litellm.litellm_core_utils.llm_response_utils.convert_dict_to_response import convert_to_model_response_object
 from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 from litellm.llms.openai.chat.gpt_transformation import OpenAIGPTConfig
-from litellm.llms.openai.common_utils import OpenAIError
+from litellm.llms.openai.common_utils import OpenAIError, drop_params_from_unprocessable_entity_error
 from litellm.responses.bridge_check import responses_api_bridge_check
 from litellm.types.utils import LlmProviders, ModelResponse
 from litellm.utils import (
@@ -32,6 +34,7 @@ from backend.llm.wire import mended
 
 PROVIDER = "openai"
 _OF_THE_REQUEST = ("model", "api_base", "tools", "tool_choice", "temperature", "reasoning_effort")
+_Headers = Sequence[tuple[bytes, bytes]]
 _PROXIED = bool(urllib.request.getproxies().keys() - {"no"})
 
 
@@ -91,26 +94,19 @@ async def completion(options: Json) -> Any:
             try:
                 return await _ask(way, options)
             except Exception as error:
-                # LiteLLM answers a 422 by asking again without the parameter that it names.
-                if getattr(error, "status_code", None) != httpx.codes.UNPROCESSABLE_ENTITY:
-                    raise exception_type(way.model, error, PROVIDER) from error
+                raise exception_type(way.model, error, PROVIDER) from error
     return await litellm.acompletion(**options)
 
 
 async def _ask(way: _Way, options: Json) -> Any:
     headers = way.config.validate_environment({}, way.model, [], {}, way.context, options["api_key"])
-    body = await way.body(options["messages"])
-    try:
-        async with _session().post(
-            way.address,
-            data=orjson.dumps(body),
-            headers=headers,
-            timeout=aiohttp.ClientTimeout(options["timeout"]),
-            allow_redirects=False,
-        ) as response:
-            status, content = response.status, await response.read()
-    except TimeoutError as error:
-        raise OpenAIError(httpx.codes.REQUEST_TIMEOUT, "Request timed out.") from error
+    post = partial(_post, way.address, headers, options["timeout"])
+    status, answered, content = await post(body := await way.body(options["messages"]))
+    if status == httpx.codes.UNPROCESSABLE_ENTITY:  # LiteLLM asks once more, without the parameters that it names
+        refused: Any = httpx.Response(status, request=httpx.Request("POST", way.address))
+        error = openai.UnprocessableEntityError("", response=refused, body=_refusal(status, answered, content).body)
+        body = drop_params_from_unprocessable_entity_error(error, body, model=way.model, drop_params_gated=True)
+        status, answered, content = await post(body)
     if status == httpx.codes.OK:
         try:
             status, answer = mended(content)
@@ -118,14 +114,28 @@ async def _ask(way: _Way, options: Json) -> Any:
             return None
         if answer:
             return convert_to_model_response_object(answer, ModelResponse())
-    raise _refusal(status, httpx.Headers(response.raw_headers), content.decode(errors="replace"))
+    raise _refusal(status, answered, content)
 
 
-def _refusal(status: int, headers: httpx.Headers, text: str) -> OpenAIError:
-    said = text
+async def _post(address: str, headers: Json, seconds: float, body: Json) -> tuple[int, _Headers, bytes]:
+    try:
+        async with _session().post(
+            address,
+            data=orjson.dumps(body),
+            headers=headers,
+            timeout=aiohttp.ClientTimeout(seconds),
+            allow_redirects=False,
+        ) as response:
+            return response.status, response.raw_headers, await response.read()
+    except TimeoutError as error:
+        raise OpenAIError(httpx.codes.REQUEST_TIMEOUT, "Request timed out.") from error
+
+
+def _refusal(status: int, headers: _Headers, content: bytes) -> OpenAIError:
+    said = text = content.decode(errors="replace")
     with suppress(ValueError, RecursionError):
         said = orjson.loads(text)
     error = said.get("error", said) if isinstance(said, dict) else None
     message = error.get("message") if isinstance(error, dict) else None
     summary = f"Error code: {status}" + (f" - {message}" if message and isinstance(message, str) else "")
-    return OpenAIError(status, summary, headers=headers, body=error)
+    return OpenAIError(status, summary, headers=httpx.Headers(headers), body=error)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Generic, Protocol, TypeVar
 
+from backend.core.database import Transaction
 from backend.core.errors import Refusal
 from backend.core.jobs import Lease
 from backend.core.texts import Language, text
@@ -58,6 +59,9 @@ class Assignment(Generic[C]):
     if_empty: str | None = None  # None: an empty reply is an answer
     answer: Answer | None = None
     earlier_rounds: int = 0  # before the last card: they do not count
+    # For `work_on`. `hold` takes the person's lock and the job's fence, and `conclude` then ends the job.
+    hold: Callable[[Transaction, Lease], Awaitable[object]] | None = None
+    conclude: "Callable[[Transaction, Assignment[C], Outcome, Sequence[Round]], Awaitable[None]] | None" = None
     locks_person: bool = False  # its tools change what the scheduling rules read
     between_rounds: Callable[[Round], Awaitable[None]] | None = None  # may be called again after a crash
     edition: int = 0  # of the transcript's opening, which is rewritten only when the model cannot take it

@@ -14,7 +14,7 @@ from backend.core.database import Transaction
 from backend.core.errors import Refusal
 from backend.core.outages import Outage
 from backend.llm.rounds import Call, Json
-from backend.loop.assignment import Answer, NeedsCard
+from backend.loop.assignment import Answer, Ending, Finished, NeedsCard
 from backend.loop.progress import Progress
 from backend.loop.tools import USE_TOOL, Action, Approved, Procedure, Tool, ToolError, unwrapped
 from backend.loop.transcript import Round, StepKind
@@ -46,37 +46,51 @@ class Calls:
 
     async def run(self) -> NeedsCard | None:
         calls = [unwrapped(each) if USE_TOOL.name in self.tools else each for each in self.latest.open_calls]
-        if self.work.locks_person and calls[1:] and await self._run_in_one_commit(calls):
+        if self._are_quick(calls) and await self._run_in_one_commit(calls):
             return None
+        await self.progress.store_reply()
         for overlap, neighbours in itertools.groupby(calls, self._overlaps):
             while group := list(itertools.islice(neighbours, SIDE_BY_SIDE if overlap else 1)):
                 if card := await self._run_group(group):
                     return card
         return None
 
+    def _are_quick(self, calls: list[Call]) -> bool:
+        """A coordinator's, or a few that only read our own rows."""
+        return 0 < len(calls) <= (len(calls) if self.work.locks_person else SIDE_BY_SIDE) and all(
+            isinstance(tool := self.tools.get(call.name), Tool)
+            and (tool.only_reads or self.work.locks_person)
+            and not (tool.prepare or tool.freeze)
+            for call in calls
+        )
+
     async def _run_in_one_commit(self, calls: list[Call]) -> bool:
-        """If any call is refused, none of them has happened, and they are run one by one."""
+        """With the reply, and any ending. If a call is refused, none of this has happened."""
+        progress, done = self.progress, replace(self.latest, results=dict(self.latest.results))
         try:
-            ready = [await self._check(call) for call in calls]
-            async with self.progress.step(lock=True) as db:
+            ready: list[Any] = [await self._check(call) for call in calls]
+            async with progress.step(lock=True) if self.work.locks_person else progress.plain_step() as db:
                 for call, each in zip(calls, ready, strict=True):
-                    if not isinstance(each, _Ready) or not isinstance(each.tool, Tool) or each.tool.prepare:
-                        raise ToolError
-                    await self._run_tool(db, call, each.tool, each.given)
-        except (jobs.LeaseLost, Outage):
-            raise
-        except Exception:
+                    done.results[call.id] = await self._run_tool(db, call, each.tool, each.given)
+                if self.end_the_work(done):
+                    rounds = [*progress.transcript.rounds[:-1], done]
+                    await progress.conclude(db, Finished(Ending.ANSWERED, done.reply.text), rounds)
+                else:
+                    await progress.write_reply(db)
+        except Exception as error:
+            if isinstance(error, jobs.LeaseLost) or (isinstance(error, Outage) and not error.is_disk_full):
+                raise
             return False
         return True
 
-    async def _run_tool(self, db: Transaction, call: Call, tool: Tool[Any], given: Any) -> None:
+    async def _run_tool(self, db: Transaction, call: Call, tool: Tool[Any], given: Any) -> Json:
         result = await tool.run(db, self.work.context, given)
         await self.progress.transcript.write(db, StepKind.RESULT, {"call_id": call.id, "result": result})
+        return result
 
-    @property
-    def end_the_work(self) -> bool:
-        tools = (self.tools.get(call.name) for call in self.latest.reply.calls)
-        return any(isinstance(tool, Tool) and tool.ends for tool in tools) and not self.latest.failed
+    def end_the_work(self, done: Round) -> bool:
+        tools = (self.tools.get(call.name) for call in done.reply.calls)
+        return any(isinstance(tool, Tool) and tool.ends for tool in tools) and not done.failed
 
     def _overlaps(self, call: Call) -> bool:
         return isinstance(tool := self.tools.get(call.name), Tool) and tool.only_reads

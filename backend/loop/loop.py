@@ -1,9 +1,11 @@
 """Ask, store, run the calls, and again. After a crash or a card, another worker goes on from the transcript."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
-from backend.core import jobs
+from backend.core import jobs, logs
 from backend.core.database import reading
 from backend.core.errors import Refusal
 from backend.llm.gateway import ask_patiently, ask_until
@@ -16,7 +18,9 @@ from backend.loop.transcript import Round, StepKind, Transcript, read_on, setup_
 LAST_ROUND = "This is your last round and you cannot call tools in it. Write what you have done and what is left."
 
 
-async def work_on(assignment: Assignment[Any]) -> tuple[Outcome, Transcript]:
+async def work_on(assignment: Assignment[Any]) -> None:
+    """Until its `conclude` has been committed."""
+    logs.about(conversation_id=assignment.payer.conversation_id)
     transcript = Transcript(
         assignment.lease.subject_id, setup_of(assignment.route, assignment.definitions, assignment.edition)
     )
@@ -27,10 +31,33 @@ async def work_on(assignment: Assignment[Any]) -> tuple[Outcome, Transcript]:
         async with reading() as db:
             await read_on(db, transcript)
             progress.stopped = await jobs.is_stopped(db, assignment.lease)
-    return await go_on(progress), transcript
+    async with _keeping_the_reply(progress):
+        outcome = await _outcome(progress)
+        if not progress.concluded:
+            async with progress.step(lock=True, progressed=False) as db:
+                await progress.conclude(db, outcome, transcript.rounds)
 
 
 async def go_on(progress: Progress) -> Outcome:
+    """For a part of a job, which is not concluded here."""
+    async with _keeping_the_reply(progress):
+        outcome = await _outcome(progress)
+    await progress.store_reply()
+    return outcome
+
+
+@asynccontextmanager
+async def _keeping_the_reply(progress: Progress) -> AsyncIterator[None]:
+    """One that was paid for outlives the failure of its commit. If that commit did happen, its place is taken."""
+    try:
+        yield
+    except Exception:
+        with suppress(Exception):
+            await progress.store_reply()
+        raise
+
+
+async def _outcome(progress: Progress) -> Outcome:
     try:
         return await _go_round(progress, progress.work.definitions)
     except Refusal as cause:
@@ -63,7 +90,7 @@ async def _ask(progress: Progress, request: Request) -> None:
         else:
             reply, cost = await asking()
     body = {"reply": stored(reply), "setup": progress.transcript.setup, "last": request.last}
-    await progress.store(StepKind.REPLY, body, cost)
+    progress.take_reply(body, cost)
 
 
 async def _see_through(progress: Progress, latest: Round) -> Outcome | None:
@@ -73,7 +100,7 @@ async def _see_through(progress: Progress, latest: Round) -> Outcome | None:
         return Finished(Ending.OUT_OF_ROUNDS, reply.text)
     if reply.calls:
         calls = Calls(progress, latest)
-        return await calls.run() or (Finished(Ending.ANSWERED, reply.text) if calls.end_the_work else None)
+        return await calls.run() or (Finished(Ending.ANSWERED, reply.text) if calls.end_the_work(latest) else None)
     if reply.cut_off:
         note = work.if_cut_off
     elif not reply.empty or not work.if_empty:

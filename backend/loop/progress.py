@@ -3,12 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
-from backend.accounts.people import lock_person
 from backend.core import jobs
 from backend.core.database import Transaction, reading, transaction
 from backend.core.errors import Conflict
@@ -16,8 +15,8 @@ from backend.core.outages import Outage
 from backend.core.settings import settings
 from backend.credits.ledger import Cost, charge
 from backend.llm.rounds import Json
-from backend.loop.assignment import Assignment, Ending, Finished
-from backend.loop.transcript import StepKind, Transcript
+from backend.loop.assignment import Assignment, Ending, Finished, Outcome
+from backend.loop.transcript import Round, StepKind, Transcript, write_step
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +29,8 @@ class Progress:
     ) -> None:
         self.work, self.transcript, self.stopped = work, transcript, stopped
         self.deadline = deadline or time.monotonic() + settings().task_time_limit_seconds
+        self.concluded = False
+        self._in_hand: tuple[int, Json, Cost] | None = None  # a reply that is not stored yet, with its position
 
     def halt(self) -> Finished | None:
         if self.stopped:
@@ -41,14 +42,34 @@ class Progress:
             self.stopped = await jobs.is_stopped(db, self.work.lease)
         return self.stopped
 
-    async def store(self, kind: StepKind, body: Json, cost: Cost | None = None) -> None:
+    def take_reply(self, body: Json, cost: Cost) -> None:
+        """It is stored before anything slow is done: by itself, or in the commit of its quick calls or the ending."""
+        self._in_hand = self.transcript.length, body, cost
+        self.transcript.take(StepKind.REPLY, body)
+        self.show()
+
+    async def write_reply(self, db: Transaction) -> None:
+        """Its charge locks the counters, so this comes after a tool's work."""
+        if self._in_hand:
+            position, body, cost = self._in_hand
+            write_step(db, self.transcript.id, position, StepKind.REPLY, body)
+            await charge(db, self.work.payer, cost)
+            db.after_commit(setattr, self, "_in_hand", None)
+
+    async def store_reply(self) -> None:
+        if self._in_hand:
+            await self._patiently(self.write_reply)
+
+    async def store(self, kind: StepKind, body: Json) -> None:
+        await self.store_reply()
+        await self._patiently(partial(self.transcript.write, kind=kind, body=body))
+
+    async def _patiently(self, write: Callable[[Transaction], Awaitable[None]]) -> None:
         """On a full disk it waits with the step in hand. Starting afresh would ask, and pay, the model each time."""
         while True:
             try:
                 async with self.plain_step() as db:
-                    await self.transcript.write(db, kind, body)
-                    if cost:
-                        await charge(db, self.work.payer, cost)
+                    await write(db)
                 return
             except Outage as outage:
                 if not outage.is_disk_full:  # then the commit may have happened all the same
@@ -56,12 +77,20 @@ class Progress:
                 log.warning("A step waits for room on the disk")
                 await asyncio.sleep(DISK_PAUSE_SECONDS)
 
+    async def conclude(self, db: Transaction, outcome: Outcome, rounds: Sequence[Round]) -> None:
+        """In a step that holds the lock."""
+        await self.write_reply(db)
+        if self.work.conclude:
+            await self.work.conclude(db, self.work, outcome, rounds)
+        db.after_commit(setattr, self, "concluded", True)
+
     @asynccontextmanager
     async def step(self, *, lock: bool = False, progressed: bool = True) -> AsyncIterator[Transaction]:
+        lease = self.work.lease
         async with transaction() as db:
-            if lock:
-                await lock_person(db, self.work.payer.person_id)
-            self.stopped = await jobs.fence(db, self.work.lease, step=progressed)
+            if lock and self.work.hold:
+                await self.work.hold(db, lease)
+            self.stopped = await jobs.fence(db, lease, step=progressed and lease.deaths > 0)
             yield db
         self.show()
 
@@ -74,7 +103,7 @@ class Progress:
         self.show()
 
     def show(self) -> None:
-        if self.work.audience:
+        if self.work.audience and not self.concluded:
             self.work.audience.hear_step(self.transcript)
 
     @asynccontextmanager

@@ -73,7 +73,7 @@ class Transcript:
     async def write(self, db: Transaction, kind: StepKind, body: Json) -> None:
         """The step counts here only once it is committed."""
         position = db.known[self.id] = db.known.get(self.id, self.length - 1) + 1
-        db.write(_APPEND, (self.id, position), transcript_id=self.id, position=position, kind=kind, body=body)
+        write_step(db, self.id, position, kind, body)
         db.after_commit(lambda: self.take(kind, body))
 
     def take(self, kind: StepKind, body: Json) -> None:
@@ -98,6 +98,10 @@ class Transcript:
         self.length += 1
 
 
+def write_step(db: Transaction, transcript_id: str, position: int, kind: StepKind, body: Json) -> None:
+    db.write(_APPEND, (transcript_id, position), transcript_id=transcript_id, position=position, kind=kind, body=body)
+
+
 def setup_of(route: Route, definitions: list[Json], edition: int) -> str:
     """Signed thinking is valid only for the model, effort, tools and opening that it was made with."""
     return hashlib.blake2s(
@@ -107,7 +111,7 @@ def setup_of(route: Route, definitions: list[Json], edition: int) -> str:
 
 async def open_transcript(db: Transaction, transcript_id: str, system: str, messages: list[Json]) -> Json:
     opening = {"messages": [{"role": "system", "content": system}, *messages]}
-    db.write(_APPEND, (transcript_id, 0), transcript_id=transcript_id, position=0, kind=StepKind.PROMPT, body=opening)
+    write_step(db, transcript_id, 0, StepKind.PROMPT, opening)
     return opening
 
 

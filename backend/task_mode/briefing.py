@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import bindparam
@@ -32,11 +34,10 @@ MAX_CUTS = 4
 
 
 _CONVERSATION, _RUN = bindparam("conversation"), bindparam("run")
-_ITS_OWN, _JUST_ENDED = col(Subtask.conversation_id) == _CONVERSATION, col(Subtask.read_by) == _RUN
-_UNREAD = col(Subtask.read_by).is_(None)
-_MARK_READ = Prepared(
-    update(table_of(Subtask)).where(_ITS_OWN, col(Subtask.ended_at).is_not(None), _UNREAD).values(read_by=_RUN), []
-)
+_ITS_OWN, _UNREAD = col(Subtask.conversation_id) == _CONVERSATION, col(Subtask.read_by).is_(None)
+_ENDED_UNREAD = col(Subtask.ended_at).is_not(None) & _UNREAD
+_JUST_ENDED = _ENDED_UNREAD | (col(Subtask.read_by) == _RUN)  # the second, if the run is briefed again
+_MARK_READ = Prepared(update(table_of(Subtask)).where(_ITS_OWN, _ENDED_UNREAD).values(read_by=_RUN), [])
 _SUBTASKS = Prepared(
     sa.select(
         *(col(Subtask.id), col(Subtask.title), col(Subtask.goal_key).label("goal")),
@@ -90,27 +91,28 @@ def _marked(part: str, length: int) -> str:
 
 
 async def brief(db: Transaction, person: Person, task: Task, run: Run) -> str:
-    db.write(_MARK_READ, None, conversation=task.id, run=run.id)
-    subtasks = await _subtasks(db, run)
-    first = (run.first_unread or run.last_read + 1) - EARLIER_MESSAGES
-    messages = await messages_between(db, task.id, first, run.last_read)
-    return prompt(
+    first, its = (run.first_unread or run.last_read + 1), {"conversation": task.id, "run": run.id}
+    goals, background = goals_of(db, task.id), background_of(db, task.id)
+    subtasks, outputs = db.question(_SUBTASKS, list, **its), db.question(_OUTPUTS, partial(_outputs, run), **its)
+    messages = messages_between(db, task.id, first - EARLIER_MESSAGES, run.last_read)
+    briefing = prompt(
         "task_mode",
         "briefing",
-        goals=await goals_of(db, task.id),
-        background=await background_of(db, task.id),
-        subtasks=subtasks,
-        outputs=await _outputs(db, run),
-        messages=await _messages(db, messages, task, run),
+        goals=await goals,
+        background=await background,
+        subtasks=await _subtasks(db, run, await subtasks),
+        outputs=await outputs,
+        messages=await _messages(db, await messages, task, run),
         has_new_message=run.first_unread is not None,
-        is_retry=(run.first_unread or run.last_read + 1) <= task.reread_until,
+        is_retry=first <= task.reread_until,
         language=person.language,
         now=local_time(),
     )
+    db.write(_MARK_READ, None, **its)
+    return briefing
 
 
-async def _subtasks(db: Database, run: Run) -> list[Json]:
-    rows = await db.ask(_SUBTASKS, conversation=run.conversation_id, run=run.id)
+async def _subtasks(db: Database, run: Run, rows: list[Any]) -> list[Json]:
     approvals = await _approvals(db, run) if any(row.card_id for row in rows) else {}
     budget, entries = _budget(OLDER_TEXTS_TOGETHER, run), []
     fresh = _budget(NEW_OUTPUTS_TOGETHER, run) if run.cuts else Budget(10**9)
@@ -131,9 +133,8 @@ async def _approvals(db: Database, run: Run) -> defaultdict[str, list[Json]]:
     return approvals
 
 
-async def _outputs(db: Database, run: Run) -> list[Json]:
+def _outputs(run: Run, rows: list[Any]) -> list[Json]:
     newer, older, entries = _budget(NEW_OUTPUTS_TOGETHER, run), _budget(OLDER_TEXTS_TOGETHER, run), []
-    rows = await db.ask(_OUTPUTS, conversation=run.conversation_id, run=run.id)
     for output_id, title, kind, item_id, is_new, text, characters in rows:
         budget = newer if is_new else older
         content = {"id": output_id, "text": budget.fit(text, characters)} if text else {"item_id": item_id}

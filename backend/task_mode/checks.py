@@ -12,7 +12,7 @@ from backend.agents.routes import route_for
 from backend.agents.tables import Agent
 from backend.conversations.tables import Conversation
 from backend.core.credits import show_credits
-from backend.core.database import Database
+from backend.core.database import Database, Question
 from backend.core.prepared import Prepared
 from backend.core.settings import settings
 from backend.core.texts import text
@@ -37,24 +37,23 @@ async def gather_checks(db: Database, conversation: Conversation, board: Board, 
     for expert_id in {subtask.expert_id for subtask in board.having(Status.QUEUED) if subtask.expert_id}:
         if expert := await find_expert(db, agent, expert_id):
             routes[expert_id] = await route_for(db, expert, None, conversation.thinking)
+    spent, credits_left = spent_in_conversation(db, conversation.id), has_credits(db, person)
+    free_place = board.working or await _has_free_place(db, board.task, now)
     failing: dict[str | None, Pause] = {}
     # Later ones overwrite earlier ones: access is checked first, then credits, then the cap.
-    if await spent_in_conversation(db, conversation.id) >= agent.cap_units:
+    if await spent >= agent.cap_units:
         failing |= dict.fromkeys(routes, Pause.CAP)
-    if (spenders := [who for who, route in routes.items() if route.spends_credits]) and not await has_credits(
-        db, person
-    ):
-        failing |= dict.fromkeys(spenders, Pause.CREDITS)
+    if not await credits_left:
+        failing |= {who: Pause.CREDITS for who, route in routes.items() if route.spends_credits}
     if not await may_use(db, person, agent):
         failing |= dict.fromkeys(routes, Pause.ACCESS)
-    free_place = board.working or await _has_free_place(db, board.task, now)
     return Checks(free_place, failing, settings().task_unattended_runs)
 
 
-async def _has_free_place(db: Database, task: Task, now: datetime) -> bool:
+def _has_free_place(db: Database, task: Task, now: datetime) -> Question[bool]:
     """Conversations that have waited longer come first."""
-    taken = await db.ask_one(_PLACES_TAKEN, person=task.person_id, id=task.id, since=task.waiting_since or now)
-    return taken < MAX_WORKING_CONVERSATIONS
+    whose = {"person": task.person_id, "id": task.id, "since": task.waiting_since or now}
+    return db.question(_PLACES_TAKEN, lambda rows: rows[0][0] < MAX_WORKING_CONVERSATIONS, **whose)
 
 
 async def pause_text(db: Database, conversation: Conversation, reason: Pause) -> str:

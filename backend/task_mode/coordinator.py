@@ -1,6 +1,6 @@
 """The job of one run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from sqlmodel import col, update
@@ -25,7 +25,7 @@ from backend.task_mode import rules
 from backend.task_mode.briefing import MAX_CUTS, brief
 from backend.task_mode.scheduler import Scheduler, hold_run
 from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
-from backend.task_mode.tables import Closing, Run, Subtask, Task
+from backend.task_mode.tables import Closing, Run, Status, Subtask, Task
 from backend.toolbox.catalogue import described_tools
 
 CUT_OFF = "Your reply hit the output limit and was not used. Go on in smaller parts, with shorter calls."
@@ -35,29 +35,36 @@ TOOLS_NAMED = 300
 async def coordinate(lease: jobs.Lease) -> None:
     async with transaction() as db:
         conversation = await hold_run(db, lease)
-        assignment = None if lease.exhausted else await _open(db, lease, conversation)
-    if assignment:
-        outcome, transcript = await work_on(assignment)
-        if not (too_long(outcome) and await _try_with_less(lease, assignment.context)):
-            await _end(lease, outcome, transcript.rounds, assignment.context.model)
-    else:
-        await _end(lease, Failed(Conflict("died")), [], None)
+        run = await db.get_one(Run, lease.subject_id)
+        if lease.exhausted:
+            await _end(db, lease, Failed(Conflict("died")), [], None)
+            return
+        assignment = await _open(db, lease, conversation, run)
+    await work_on(assignment)
 
 
-async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) -> Assignment[RunPlace]:
-    run, person = await db.get_one(Run, lease.subject_id), await db.get_one(Person, conversation.person_id)
-    agent = await db.get_one(Agent, conversation.agent_id)
+async def open_run_at_once(db: Transaction, lease: jobs.Lease) -> jobs.Rest | None:
+    """Not beside running subtasks: one that ends meanwhile is then read by this run, and needs none of its own."""
+    run = await db.get_one(Run, lease.subject_id)
+    scheduler = await Scheduler.load(db, await db.get_one(Conversation, run.conversation_id))
+    if run.stopped or scheduler.board.having(Status.RUNNING):
+        return None
+    return partial(work_on, await _open(db, lease, scheduler.conversation, run))
+
+
+async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation, run: Run) -> Assignment[RunPlace]:
+    person, agent = await db.get_one(Person, conversation.person_id), await db.get_one(Agent, conversation.agent_id)
     opening = None
     if run.model_id:
         route = await route_for(db, agent, run.model_id, run.thinking)
     else:
         route = await route_for(db, agent, conversation.model_id, conversation.thinking)
-        run.model_id, run.thinking = route.model.id, route.thinking
         task = await db.get_one(Task, conversation.id)
         if rules.may_take_in_wake(task, run, clock.now()):
             rules.take_unread(task, run, conversation.message_count)
             announce(db, conversation, Part.STATUS)
         opening = await open_transcript(db, run.id, *await _opening(db, person, agent, task, run))
+        run.model_id, run.thinking = route.model.id, route.thinking
     place = RunPlace(person, conversation, agent, run.id, _no_inputs, run, route.model.name)
     return Assignment(
         lease=lease,
@@ -67,8 +74,10 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation) 
         tools=COORDINATOR_TOOLS,
         context=place,
         if_cut_off=CUT_OFF,
+        hold=hold_run,
+        conclude=_conclude,
         locks_person=True,
-        opening=None if await jobs.fence(db, lease) else opening,
+        opening=None if run.stopped else opening,
         edition=run.cuts or 0,
         between_rounds=partial(_start_delegated, lease, place),
     )
@@ -84,16 +93,19 @@ async def _opening(db: Transaction, person: Person, agent: Agent, task: Task, ru
     return system, [{"role": "user", "content": "" if run.stopped else await brief(db, person, task, run)}]
 
 
-async def _try_with_less(lease: jobs.Lease, place: RunPlace) -> bool:
+async def _conclude(db: Transaction, work: Assignment[RunPlace], outcome: Outcome, rounds: Sequence[Round]) -> None:
+    if not (too_long(outcome) and await _try_with_less(db, work.context)):
+        await _end(db, work.lease, outcome, rounds, work.context.model)
+
+
+async def _try_with_less(db: Transaction, place: RunPlace) -> bool:
     """With shorter summaries, outputs and earlier messages. Otherwise every later run would be refused as well."""
-    async with transaction() as db:
-        await hold_run(db, lease)
-        stopped, run = await jobs.fence(db, lease), await db.get_one(Run, lease.subject_id)
-        if stopped or run.cuts == MAX_CUTS:
-            return False
-        run.cuts, task = (run.cuts or 0) + 1, await db.get_one(Task, run.conversation_id)
-        await reopen_transcript(db, run.id, *await _opening(db, place.person, place.agent, task, run))
-        await jobs.schedule(db, jobs.JobKind.RUN, run.id)
+    run = await db.get_one(Run, place.run.id)
+    if run.stopped or run.cuts == MAX_CUTS:
+        return False
+    run.cuts, task = (run.cuts or 0) + 1, await db.get_one(Task, run.conversation_id)
+    await reopen_transcript(db, run.id, *await _opening(db, place.person, place.agent, task, run))
+    await jobs.schedule(db, jobs.JobKind.RUN, run.id)
     return True
 
 
@@ -110,26 +122,27 @@ async def _start_delegated(lease: jobs.Lease, place: RunPlace, latest: Round) ->
             await scheduler.settle()
 
 
-async def _end(lease: jobs.Lease, outcome: Outcome, rounds: list[Round], model: str | None) -> None:
-    async with transaction() as db:
-        scheduler = await Scheduler.load(db, await hold_run(db, lease))
-        await jobs.finish(db, lease)
-        board, run = scheduler.board, await db.get_one(Run, lease.subject_id)
-        drop_opening(db, run.id)
-        used = _tools_used(rounds)
-        closing = Closing.WROTE if WRITE_MESSAGE.name in used else Closing.SILENT
-        if isinstance(outcome, Failed) and not run.stopped:
-            await _fail(scheduler, run, outcome)
+async def _end(
+    db: Transaction, lease: jobs.Lease, outcome: Outcome, rounds: Sequence[Round], model: str | None
+) -> None:
+    await jobs.finish(db, lease)
+    run = await db.get_one(Run, lease.subject_id)
+    scheduler = await Scheduler.load(db, await db.get_one(Conversation, run.conversation_id))
+    drop_opening(db, run.id)
+    board, used = scheduler.board, _tools_used(rounds)
+    closing = Closing.WROTE if WRITE_MESSAGE.name in used else Closing.SILENT
+    if isinstance(outcome, Failed) and not run.stopped:
+        await _fail(scheduler, run, outcome)
+        closing = Closing.WROTE
+    elif run.first_unread and not run.stopped and not used & {WRITE_MESSAGE.name, DELEGATE.name}:
+        if text := _closing_text(outcome, rounds):
+            await scheduler.post(MessageKind.ANSWER, text, model=model)
             closing = Closing.WROTE
-        elif run.first_unread and not run.stopped and not used & {WRITE_MESSAGE.name, DELEGATE.name}:
-            if text := _closing_text(outcome, rounds):
-                await scheduler.post(MessageKind.ANSWER, text, model=model)
-                closing = Closing.WROTE
-            elif not used & {tool.name for tool in SIDEBAR_WRITERS}:
-                closing = Closing.IGNORED
-        run.ended_at, board.run, board.task.run_id, board.task.closing = clock.now(), None, None, closing
-        scheduler.release_subtasks()
-        await scheduler.settle()
+        elif not used & {tool.name for tool in SIDEBAR_WRITERS}:
+            closing = Closing.IGNORED
+    run.ended_at, board.run, board.task.run_id, board.task.closing = clock.now(), None, None, closing
+    scheduler.release_subtasks()
+    await scheduler.settle()
 
 
 async def _fail(scheduler: Scheduler, run: Run, failed: Failed) -> None:
@@ -143,7 +156,7 @@ async def _fail(scheduler: Scheduler, run: Run, failed: Failed) -> None:
     await scheduler.db.exec(update(Subtask).where(*shown).values(read_by=None))
 
 
-def _closing_text(outcome: Outcome, rounds: list[Round]) -> str:
+def _closing_text(outcome: Outcome, rounds: Sequence[Round]) -> str:
     closed = isinstance(outcome, Finished) and outcome.ending in (Ending.ANSWERED, Ending.OUT_OF_ROUNDS)
     return rounds[-1].reply.text.strip() if closed and not rounds[-1].reply.cut_off else ""
 

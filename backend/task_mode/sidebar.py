@@ -1,7 +1,8 @@
 """The sidebar, as the person sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlmodel import col, func, select
@@ -9,11 +10,13 @@ from sqlmodel import col, func, select
 from backend.accounts.tables import Person
 from backend.conversations.access import access_conversation
 from backend.conversations.tables import Conversation, Output, OutputKind
-from backend.core.database import Database
+from backend.core.database import Database, Question
 from backend.core.errors import NotFound
 from backend.core.prepared import Prepared
 from backend.sharing.tables import Item
 from backend.task_mode.tables import Background, BackgroundKind, Goal, GoalStatus, Status, Subtask
+
+V = TypeVar("V")
 
 
 @dataclass(frozen=True)
@@ -93,20 +96,22 @@ async def read_sidebar(db: Database, person: Person, conversation_id: str) -> Si
 
 async def sidebar_of(db: Database, conversation_id: str, characters: int) -> Sidebar:
     """With the first `characters` of each text output. The caller has checked access."""
-    return Sidebar(
-        await goals_of(db, conversation_id),
-        [SubtaskView(*row) for row in await db.ask(_SUBTASKS, id=conversation_id)],
-        [OutputView(*row) for row in await db.ask(_OUTPUTS, id=conversation_id, characters=characters)],
-        await background_of(db, conversation_id),
-    )
+    goals, background = goals_of(db, conversation_id), background_of(db, conversation_id)
+    subtasks = db.question(_SUBTASKS, _each_as(SubtaskView), id=conversation_id)
+    outputs = db.question(_OUTPUTS, _each_as(OutputView), id=conversation_id, characters=characters)
+    return Sidebar(await goals, await subtasks, await outputs, await background)
 
 
-async def goals_of(db: Database, conversation_id: str) -> list[GoalView]:
-    return [GoalView(*row) for row in await db.ask(_GOALS, id=conversation_id)]
+def goals_of(db: Database, conversation_id: str) -> Question[list[GoalView]]:
+    return db.question(_GOALS, _each_as(GoalView), id=conversation_id)
 
 
-async def background_of(db: Database, conversation_id: str) -> list[BackgroundView]:
-    return [BackgroundView(*row) for row in await db.ask(_BACKGROUND, id=conversation_id)]
+def background_of(db: Database, conversation_id: str) -> Question[list[BackgroundView]]:
+    return db.question(_BACKGROUND, _each_as(BackgroundView), id=conversation_id)
+
+
+def _each_as(view: Callable[..., V]) -> Callable[[list[Any]], list[V]]:
+    return lambda rows: [view(*row) for row in rows]
 
 
 async def read_text_output(db: Database, person: Person, output_id: str) -> Output:

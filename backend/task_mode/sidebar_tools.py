@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
+from sqlalchemy import bindparam
 from sqlmodel import col, delete, func, select
 
 from backend.agents.experts import find_expert, search_experts
@@ -15,6 +16,7 @@ from backend.conversations.workplace import Workplace
 from backend.core.database import Database, Transaction
 from backend.core.events import Part
 from backend.core.prompts import to_json
+from backend.core.rows import Rows
 from backend.core.strings import Title, shorten
 from backend.llm.rounds import Json
 from backend.loop.tools import SHOWN_AT_ONCE, Arguments, Tool, ToolError
@@ -29,6 +31,11 @@ MAX_BACKGROUND_CHARACTERS = 50_000
 MATCHES_SHOWN = 20
 EXPERTS_LISTED = 200
 EXPERTS_TOOLS = 40
+
+_ACTIVE_GOALS = Rows(
+    select(Goal.key).where(Goal.conversation_id == bindparam("id"), Goal.status == GoalStatus.ACTIVE).order_by(Goal.id),
+    Goal,
+)
 
 Key = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Prose = Annotated[str, StringConstraints(max_length=MAX_CHARACTERS, pattern=r"\S")]
@@ -223,7 +230,9 @@ class WriteMessage(Arguments):
 async def _write_message(db: Transaction, place: RunPlace, message: WriteMessage) -> Json:
     scheduler, kind = await place.scheduler(db), MessageKind(message.kind)
     if kind is MessageKind.GOAL_DONE:
-        await _finish_goal(scheduler, await place.goal(db, message.goal or await _only_active_goal(db, place)))
+        await _finish_goal(
+            scheduler, await (place.goal(db, message.goal) if message.goal else _only_active_goal(db, place))
+        )
     else:
         this_run = Message.conversation_id == place.conversation.id, Message.number > place.run.last_read
         if (await db.exec(select(Message.id).where(*this_run, Message.kind == kind))).first():
@@ -232,12 +241,12 @@ async def _write_message(db: Transaction, place: RunPlace, message: WriteMessage
     return {"sent": True, "next": "If nothing else needs doing now, call end_run."}
 
 
-async def _only_active_goal(db: Database, place: RunPlace) -> str:
-    active = [goal.key for goal in await goals_of(db, place.conversation.id) if goal.status is GoalStatus.ACTIVE]
+async def _only_active_goal(db: Database, place: RunPlace) -> Goal:
+    active = await db.load(_ACTIVE_GOALS, id=place.conversation.id)
     if not active:
         raise ToolError("No goal is active, so none can be done. To reply to the person, use the kind `answer`.")
     if len(active) > 1:
-        raise ToolError(f"Say which goal is done: `goal` is one of {to_json(active)}.")
+        raise ToolError(f"Say which goal is done: `goal` is one of {to_json([each.key for each in active])}.")
     return active[0]
 
 

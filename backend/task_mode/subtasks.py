@@ -1,5 +1,6 @@
 """The job of one subtask, from its start or from a card's answer until it ends or needs a card."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from backend.accounts.tables import Person
@@ -22,11 +23,11 @@ from backend.llm.rounds import Json
 from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Finished, NeedsCard, Outcome
 from backend.loop.loop import work_on
 from backend.loop.tools import SHOWN_AT_ONCE
-from backend.loop.transcript import open_transcript
+from backend.loop.transcript import Round, open_transcript
 from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler, hold_subtask
 from backend.task_mode.sidebar import background_of
-from backend.task_mode.tables import Goal, GoalStatus, Status, Subtask
+from backend.task_mode.tables import Background, Goal, GoalStatus, Status, Subtask
 from backend.toolbox.catalogue import Kit, kit_of
 
 CUT_OFF = (
@@ -47,21 +48,31 @@ async def do_subtask(lease: jobs.Lease) -> None:
             await scheduler.settle()
             return
         assignment = await _begin(db, lease, person, conversation, subtask)
-    outcome, _ = await work_on(assignment)
-    async with transaction() as db:
-        scheduler = await Scheduler.load(db, await hold_subtask(db, lease))
-        await jobs.finish(db, lease)
-        subtask = await db.get_one(Subtask, lease.subject_id)
-        if isinstance(outcome, NeedsCard) and not subtask.stopped:
-            await _raise_card(scheduler, subtask, outcome, assignment.route.model.name, person.language)
-        else:
-            status, summary = _verdict(outcome, person.language, stopped=subtask.stopped)
-            if len(summary) > SHOWN_AT_ONCE:
-                add_text_output(
-                    db, scheduler.conversation, subtask.title, await assignment.context.checked(db, summary)
-                )
-            scheduler.end_subtask(subtask, status, summary, wake=not subtask.stopped)
-        await scheduler.settle()
+    await work_on(assignment)
+
+
+async def open_subtask_at_once(db: Transaction, lease: jobs.Lease) -> jobs.Rest | None:
+    """Not one with inputs, which may be long files."""
+    subtask = await db.get_one(Subtask, lease.subject_id)
+    conversation = await db.get_one(Conversation, subtask.conversation_id)
+    person = await db.get_one(Person, conversation.person_id)
+    if subtask.inputs or await _why_not(db, lease, conversation, subtask, person.language):
+        return None
+    return partial(work_on, await _begin(db, lease, person, conversation, subtask))
+
+
+async def _conclude(db: Transaction, work: Assignment[Workplace], outcome: Outcome, _rounds: Sequence[Round]) -> None:
+    scheduler = await Scheduler.load(db, await db.get_one(Conversation, work.context.conversation.id))
+    await jobs.finish(db, work.lease)
+    subtask = await db.get_one(Subtask, work.lease.subject_id)
+    if isinstance(outcome, NeedsCard) and not subtask.stopped:
+        await _raise_card(scheduler, subtask, outcome, work.route.model.name, work.language)
+    else:
+        status, summary = _verdict(outcome, work.language, stopped=subtask.stopped)
+        if len(summary) > SHOWN_AT_ONCE:
+            add_text_output(db, scheduler.conversation, subtask.title, await work.context.checked(db, summary))
+        scheduler.end_subtask(subtask, status, summary, wake=not subtask.stopped)
+    await scheduler.settle()
 
 
 async def _why_not(
@@ -88,11 +99,11 @@ async def _begin(
 ) -> Assignment[Workplace]:
     agent = await db.get_one(Agent, subtask.expert_id or conversation.agent_id)
     kit, opening = await kit_of(db, agent, person), None
-    if not subtask.model_id:
-        subtask.started_at = clock.now()
-        opening = await _open(db, person, agent, kit, subtask)
     wanted = subtask.model_id or (None if subtask.expert_id else conversation.model_id)
     route = await route_for(db, agent, wanted, subtask.thinking if subtask.begun else conversation.thinking)
+    answer = await answer_on(db, subtask.card_id)
+    if not subtask.model_id:
+        opening, subtask.started_at = await _open(db, person, agent, kit, subtask), clock.now()
     subtask.begun, subtask.model_id, subtask.thinking = True, route.model.id, route.thinking
     return Assignment(
         lease=lease,
@@ -103,7 +114,9 @@ async def _begin(
         context=Workplace(person, conversation, agent, subtask.id, partial(_read_own_input, subtask)),
         if_cut_off=CUT_OFF,
         if_empty=EMPTY,
-        answer=await answer_on(db, subtask.card_id),
+        answer=answer,
+        hold=hold_subtask,
+        conclude=_conclude,
         opening=opening,
         earlier_rounds=subtask.earlier_rounds,
     )
@@ -111,12 +124,14 @@ async def _begin(
 
 async def _open(db: Transaction, person: Person, agent: Agent, kit: Kit, subtask: Subtask) -> Json:
     inputs = [await read_input(db, subtask.conversation_id, input_id) for input_id in subtask.inputs]
+    if (same_for_all := (Background, subtask.conversation_id)) not in db.known:
+        db.known[same_for_all] = await background_of(db, subtask.conversation_id)
     brief = prompt(
         "task_mode",
         "brief",
         subtask=subtask,
         goal=await _goal_of(db, subtask),
-        background=await background_of(db, subtask.conversation_id),
+        background=db.known[same_for_all],
         inputs=[{"name": each.name} | each.part for each in inputs if each],
         language=person.language,
     )

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar
 
 from celery.worker import WorkController
@@ -16,11 +16,11 @@ from celery.worker import WorkController
 from backend.core import clock, jobs, logs
 from backend.core.background import cancel, running
 from backend.core.broker import celery, task_name
-from backend.core.database import transaction
+from backend.core.database import Transaction, transaction
 from backend.core.ids import new_id
 from backend.core.outages import Outage
 from backend.core.settings import settings
-from backend.worker.handlers import HANDLERS
+from backend.worker.handlers import HANDLERS, OPENERS
 from backend.worker.timekeeper import Timekeeper
 
 log = logging.getLogger(__name__)
@@ -58,8 +58,12 @@ class Worker:
     async def keep_releasing(self) -> None:
         while True:
             await asyncio.sleep(settings().lease_seconds / 4)
-            with suppress(Exception):
+            try:
                 await self._release_in_doubt()
+            except Outage as outage:
+                log.warning("Doubtful claims were not released: %s", outage.refusal.key)
+            except Exception:
+                log.exception("Doubtful claims were not released")
 
     async def _be_alive(self) -> None:
         """What a worker claims after its lease has run out is free at once, and each new claim counts a death."""
@@ -81,10 +85,19 @@ class Worker:
     def has_room(self) -> bool:
         return len(self.at_work) < TAKEN_AT_ONCE and self.alive_until > clock.now()
 
-    def start(self, lease: jobs.Lease) -> None:
-        self._spawn(self.do(lease.kind, lease.subject_id, lease))
+    async def begin(self, db: Transaction, lease: jobs.Lease) -> None:
+        """A fault in the opening is left for the job to meet again, so that it does not undo what made the job."""
+        rest = None
+        if opener := OPENERS.get(lease.kind):
+            try:
+                rest = await opener(db, lease)
+            except Exception as error:
+                if not db.can_go_on_after(error):
+                    raise
+        db.after_commit(lambda: self._spawn(self.do(lease.kind, lease.subject_id, lease, rest)))
 
     def give_back(self, lease: jobs.Lease) -> None:
+        self.in_doubt[lease.token] = time.monotonic() + DOUBT_SECONDS
         self._spawn(self._give_back(lease, died=False))
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
@@ -98,7 +111,9 @@ class Worker:
             self.at_work.add(task)
             task.add_done_callback(self.at_work.discard)
 
-    async def do(self, kind: jobs.JobKind, subject_id: str, lease: jobs.Lease | None = None) -> None:
+    async def do(
+        self, kind: jobs.JobKind, subject_id: str, lease: jobs.Lease | None = None, rest: jobs.Rest | None = None
+    ) -> None:
         if Worker.current is not self or not (task := asyncio.current_task()):
             return
         self._keep(task)
@@ -108,10 +123,11 @@ class Worker:
             if not lease:
                 await self._be_alive()
                 async with transaction() as db:
-                    # If this commit seems to fail, the job is given back: the claim may have been stored all the same.
-                    lease = await jobs.claim(db, kind, subject_id, self.id, new_id("t"))
+                    if claimed := await jobs.claim(db, kind, subject_id, self.id, new_id("t")):
+                        db.if_in_doubt.append(partial(self.give_back, claimed))
+                lease = claimed
             if lease:
-                await HANDLERS[kind](lease)
+                await (rest() if rest else HANDLERS[kind](lease))
                 log.info("Job done", extra={"seconds": round(time.monotonic() - began, 3), "deaths": lease.deaths})
         except jobs.LeaseLost:
             log.info("Job taken over or set again")
@@ -128,7 +144,6 @@ class Worker:
             with suppress(Exception):
                 async with transaction() as db:
                     await jobs.postpone(db, lease, min(2**lease.deaths / 2, LONGEST_BACK_OFF_SECONDS), died=died)
-                self.in_doubt[lease.token] = time.monotonic() + DOUBT_SECONDS
                 return
             await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
 

@@ -1,6 +1,7 @@
 """The backend, with its API and its Celery worker, in a thread of the test's own process."""
 
 import asyncio
+import inspect
 import socket
 import threading
 from contextlib import AsyncExitStack
@@ -71,7 +72,7 @@ class Backend(Site):
                 given = [await db.get(PersonRow, each.id) if isinstance(each, Person) else each for each in arguments]
             async with transaction() as db:
                 result = function(db, *given, **options)
-                return await result if asyncio.iscoroutine(result) else result
+                return await result if inspect.isawaitable(result) else result
 
         return self.run(in_transaction())
 

@@ -1,14 +1,24 @@
 import json
+import random
 import socket
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+_reserved = []
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Its server may start much later. So it is below the ports that the system hands out, and other tests are kept
+    from it by our holding the UDP port of the same number."""
+    while True:
+        address, mark = ("127.0.0.1", random.randrange(15_000, 32_000)), socket.socket(type=socket.SOCK_DGRAM)
+        _reserved.append(mark)
+        with suppress(OSError), socket.create_server(address):
+            mark.bind(address)
+            return address[1]
 
 
 @dataclass

@@ -64,8 +64,10 @@ async def tickable_tools(db: Database, person: Person, ticked: Sequence[str]) ->
 
 async def mcp_tools(db: Database, names: Sequence[str], owner_id: str | None = None) -> list[Tool[Workplace]]:
     """With `owner_id`, only those of that person's servers."""
+    if not names:
+        return []
     query = USABLE.where(col(McpTool.name).in_(names), *([McpServer.owner_id == owner_id] if owner_id else []))
-    return [_as_tool(*each) for each in await db.exec(query)] if names else []
+    return [_as_tool(*each) for each in await db.exec(query)]
 
 
 def _as_tool(tool: McpTool, server: McpServer) -> Tool[Workplace]:

@@ -74,6 +74,8 @@ def test_the_request_is_the_same(both_ways, name, options):
         error(400, "Unknown field."),
         error(401),
         error(404),
+        error(422),
+        error(422, '{"detail": [{"loc": ["body", "tools"], "msg": "Extra inputs are not permitted"}]}'),
         error(429, **{"Retry-After": 7}),
         error(429, "You exceeded your current quota.", "insufficient_quota"),
         error(503),

@@ -82,7 +82,8 @@ def handled(monkeypatch):
 
 def test_a_claim_that_lands_after_it_was_given_back_is_given_back_again(site, handled):
     worker, late = Worker.current, jobs.Lease(KIND, "late", new_id("t"), 0)
-    site.run(worker._give_back(late, died=False))
+    site.call(lambda _: worker.give_back(late))
+    eventually(lambda: not worker.at_work)
     site.call(
         lambda db: db.add(Job(kind=KIND, subject_id="late", due_at=clock.now(), worker_id=worker.id, token=late.token))
     )

@@ -1,6 +1,7 @@
 # Needs only Python 3.11 or newer, and make. Options for the server: make run ARGS="--port 8000"
 UV := $(or $(shell command -v uv),$(CURDIR)/.tools/bin/uv)
 export PATH := $(PATH):$(dir $(UV))
+unexport PYTHONDONTWRITEBYTECODE # or every process that a test starts compiles all its libraries again
 RUN := $(UV) run --locked
 
 .PHONY: run test chaos lint bench screenshots programs pages

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import crowd, engine, growth, history, pages, tables, tools, workflows
+from benchmarks import crowd, engine, growth, history, pages, tables, tools, wide, workflows
 
 MEASUREMENTS = {
     "push": pages.push,
@@ -19,6 +19,8 @@ MEASUREMENTS = {
     "tables": tables.tables,
     "workflows": workflows.workflows,
     "tools": tools.tools,
+    "features": wide.features,
+    "commands": wide.commands,
 }
 
 print("| what | median ms (p10–p90) | baseline | median ms (p10–p90) | ratio | target |\n|" + " --- |" * 6)

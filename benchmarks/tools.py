@@ -1,10 +1,14 @@
 """Tools that reach outside, through `cowork serve`: the time from a model's call to its next request."""
 
 import time
+from functools import partial
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from backend.formats.charts import Chart, draw
+from backend.formats.source import Source
+from backend.formats.web_pages import read_web_page
 from benchmarks.figure import Figure, interleaved, rest, timed
 from tests.support.client import Team
 from tests.support.http_server import HttpServer, Response
@@ -55,14 +59,27 @@ def tools(folder):
             work.end()
         yield Figure("what an MCP call adds to a round", added, "the SDK's own call", own, 2)
 
-        for what, make in {
-            "`run_python`": lambda: call("run_python", code="print(sum(range(1000)))"),
-            "`fetch_page`, 100 KB": lambda: call("fetch_page", url=web.url),
-            "`create_chart`": chart,
-        }.items():
+        (page := folder / "page").write_bytes(PAGE)
+        drawn = Chart("Sales", "bar", ["A", "B", "C"], [("Sales", [3, 1, 2])], "", "")
+        asked = chart(
+            title=drawn.title, kind="bar", labels=drawn.labels, series=[{"name": "Sales", "values": [3, 1, 2]}]
+        )
+        for what, make, baseline, bare in (
+            (
+                "`run_python`",
+                partial(call, "run_python", code="print(sum(range(1000)))"),
+                "one with `current_time`",
+                lambda: round_with(call("current_time")),
+            ),
+            (
+                "`fetch_page`, 100 KB",
+                partial(call, "fetch_page", url=web.url),
+                "only extracting its text",
+                partial(timed, partial(read_web_page, Source("page", page), web.url, "text/html")),
+            ),
+            ("`create_chart`", lambda: asked, "only drawing it", partial(timed, partial(draw, drawn))),
+        ):
             work = Working(team, agent, web.url, by=site.admin)
-            slow, plain = interleaved(
-                lambda make=make: round_with(make()), lambda: round_with(call("current_time")), times=7, warm_up=1
-            )
-            yield Figure(f"a round with {what}", slow, "one with `current_time`", plain)
+            ours, theirs = interleaved(lambda make=make: round_with(make()), bare, times=7, warm_up=2)
+            yield Figure(f"a round with {what}", ours, baseline, theirs)
             work.end()

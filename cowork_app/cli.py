@@ -1,38 +1,27 @@
-"""The `cowork` command."""
+"""The `cowork` command. Each subcommand imports only what it needs, since all of Cowork takes seconds to load."""
 
-import asyncio
 import gc
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 import uvloop
-from pydantic import ValidationError
 
-from backend import lifetime
-from backend.accounts.audit import audit
-from backend.accounts.links import add_reset_link, path_of
-from backend.accounts.people import NewPerson, person_with_email, store_person
-from backend.core import logs
-from backend.core.database import transaction
-from backend.core.errors import BadField, Refusal
-from backend.core.outages import Outage
-from backend.core.settings import settings
-from backend.core.site import public_url
-from backend.core.texts import Language
-from backend.llm import library
-from backend.operations.backup import back_up
-from backend.operations.doctor import Verdict, examine
-from backend.operations.restore import restore_from
-from backend.worker.worker import working
+T = TypeVar("T")
 
 
 @click.group()
 def main() -> None:
     """Cowork: hand work to AI agents. Settings come from COWORK_* variables or a .env file."""
+    from pydantic import ValidationError
+
+    from backend.core.settings import settings
+
+    gc.disable()  # until the libraries are loaded, which it would slow by a quarter
     try:
         settings()
     except ValidationError as error:
@@ -49,7 +38,9 @@ def _address(command: Callable[..., None]) -> Callable[..., None]:
 @_address
 def serve(host: str, port: int) -> None:
     """Run the pages, the API, the workers and the timers on one port."""
-    with _plain_errors(), lifetime.alone():
+    from backend.lifetime import alone
+
+    with _plain_errors(), alone():
         _serve(host, port, with_worker=True)
 
 
@@ -63,7 +54,8 @@ def web(host: str, port: int) -> None:
 
 
 def _serve(host: str, port: int, *, with_worker: bool) -> None:
-    from cowork_app.hosting import server  # noqa: PLC0415 - the other commands need no web server
+    from backend.core import logs
+    from cowork_app.hosting import server
 
     logs.configure()
     server.serve(host, port, with_worker=with_worker)
@@ -72,6 +64,12 @@ def _serve(host: str, port: int, *, with_worker: bool) -> None:
 @main.command()
 def worker() -> None:
     """Run the agents and the timers. Any number may run, on PostgreSQL and Redis."""
+    import asyncio
+
+    from backend import lifetime
+    from backend.core import logs
+    from backend.llm import library
+    from backend.worker.worker import working
 
     async def work() -> None:
         ended = asyncio.Event()
@@ -79,7 +77,6 @@ def worker() -> None:
             asyncio.get_running_loop().add_signal_handler(each, ended.set)
         async with lifetime.database(), lifetime.services():
             await library.loaded()  # so that it takes no work that another could begin sooner
-            gc.freeze()
             async with working():
                 click.echo("A Cowork worker is running")
                 await ended.wait()
@@ -87,10 +84,12 @@ def worker() -> None:
     logs.configure()
     with _plain_errors():
         _require_scaled()
-        uvloop.run(work())
+        _run(work())
 
 
 def _require_scaled() -> None:
+    from backend.core.settings import settings
+
     if not settings().database_url or not settings().redis_url:
         raise click.ClickException(
             "This needs COWORK_DATABASE_URL and COWORK_REDIS_URL. Without them, use `cowork serve`."
@@ -100,6 +99,8 @@ def _require_scaled() -> None:
 @main.command()
 def doctor() -> None:
     """Check the set-up, and say how to mend it. Each model is asked one short question."""
+
+    from backend.operations.doctor import Verdict, examine
 
     async def report() -> bool:
         healthy = True
@@ -112,15 +113,18 @@ def doctor() -> None:
         return healthy
 
     with _plain_errors():
-        sys.exit(0 if asyncio.run(report()) else 1)
+        sys.exit(0 if _run(report()) else 1)
 
 
 @main.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Save all data to a new FILE, also while Cowork runs. Keep it private: it holds the site's secret key."""
+
+    from backend.operations.backup import back_up
+
     with _plain_errors():
-        asyncio.run(back_up(file))
+        _run(back_up(file))
     click.echo(f"Saved {file}.")
 
 
@@ -128,8 +132,12 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Restore a backup into a new data folder and, if one is set, an empty PostgreSQL database."""
-    with _plain_errors(), lifetime.alone():
-        asyncio.run(restore_from(file))
+
+    from backend.lifetime import alone
+    from backend.operations.restore import restore_from
+
+    with _plain_errors(), alone():
+        _run(restore_from(file))
     click.echo(f"Restored {file}.")
 
 
@@ -145,6 +153,12 @@ def user() -> None:
 @click.option("--password-stdin", is_flag=True, help="Read the password from standard input, and do not ask for it.")
 def add_user(email: str, name: str, admin: bool, password_stdin: bool) -> None:
     """Add a person."""
+
+    from backend import lifetime
+    from backend.accounts.audit import audit
+    from backend.accounts.people import NewPerson, store_person
+    from backend.core.database import transaction
+
     if password_stdin:
         password = sys.stdin.readline().rstrip("\r\n")
     else:
@@ -156,7 +170,7 @@ def add_user(email: str, name: str, admin: bool, password_stdin: bool) -> None:
             audit(db, None, "person_added", fields.email, {"admin": bool(fields.admin)})
 
     with _plain_errors():
-        asyncio.run(add(NewPerson(email=email, name=name, password=password, admin=admin)))
+        _run(add(NewPerson(email=email, name=name, password=password, admin=admin)))
     click.echo(f"Added {email}.")
 
 
@@ -164,6 +178,13 @@ def add_user(email: str, name: str, admin: bool, password_stdin: bool) -> None:
 @click.argument("email")
 def reset_user(email: str) -> None:
     """Print a one-time link that sets a new password."""
+
+    from backend import lifetime
+    from backend.accounts.audit import audit
+    from backend.accounts.links import add_reset_link, path_of
+    from backend.accounts.people import person_with_email
+    from backend.core.database import transaction
+    from backend.core.site import public_url
 
     async def make_link() -> str:
         async with lifetime.database(), transaction() as db:
@@ -173,11 +194,23 @@ def reset_user(email: str) -> None:
             return (await public_url(db) or "http://127.0.0.1:3000") + path_of(add_reset_link(db, person))
 
     with _plain_errors():
-        click.echo(asyncio.run(make_link()))
+        click.echo(_run(make_link()))
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    gc.freeze()
+    gc.enable()
+    return uvloop.run(work)
 
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
+    from pydantic import ValidationError
+
+    from backend.core.errors import BadField, Refusal
+    from backend.core.outages import Outage
+    from backend.core.texts import Language
+
     try:
         yield
     except ValidationError as error:

@@ -1,5 +1,6 @@
 """Column kinds that mean the same on SQLite and PostgreSQL."""
 
+import inspect
 import zlib
 from enum import StrEnum
 from typing import Any
@@ -20,8 +21,14 @@ SQLModel.metadata.naming_convention = {
 _WORTH_PACKING = 400
 
 
+def _without_arguments(factory: Any) -> Any:
+    """Pydantic asks for a factory's signature at each call, which takes longer to work out than the rest of a row."""
+    factory.__signature__ = inspect.Signature()
+    return factory
+
+
 def identifier(prefix: str) -> Any:
-    return Field(default_factory=lambda: new_id(prefix), primary_key=True)
+    return Field(default_factory=_without_arguments(lambda: new_id(prefix)), primary_key=True)
 
 
 def reference(table: str, *, on_delete: str = "CASCADE", **options: Any) -> Any:
@@ -67,7 +74,11 @@ class _PackedJson(sa.TypeDecorator[Any]):
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> bytes:  # noqa: ARG002
         plain = orjson.dumps(value)
-        return zlib.compress(plain, 1) if len(plain) > _WORTH_PACKING else plain
+        if len(plain) <= _WORTH_PACKING:
+            return plain
+        bits = min(len(plain).bit_length(), zlib.MAX_WBITS)  # setting up a full window takes longer than a short step
+        packer = zlib.compressobj(1, wbits=bits, memLevel=bits - 7)
+        return packer.compress(plain) + packer.flush()
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:  # noqa: ARG002
         return value and orjson.loads(value if value.startswith(b"{") else zlib.decompress(value))
@@ -79,7 +90,7 @@ def packed_json() -> Any:
 
 
 def creation_time() -> Any:
-    return Field(default_factory=lambda: clock.now())  # noqa: PLW0108 - looked up late, for a moved clock
+    return Field(default_factory=_without_arguments(lambda: clock.now()))  # noqa: PLW0108 - looked up late, for a moved clock
 
 
 def table_of(model: type[SQLModel]) -> sa.Table:

@@ -78,6 +78,7 @@ class Missed:
 Event = Changed | Drafted | AccountChanged | TimerSet | Missed
 
 _WIRE = TypeAdapter(tuple[str, list[Annotated[Event, Field(discriminator="type")]]])
+GATHER_SECONDS = 0.02  # after a message, so that a burst of events goes in one
 _CHANNEL = "cowork.events"
 _listeners: list[Callable[[Event], None]] = []
 _outgoing: asyncio.Queue[Event] | None = None
@@ -129,6 +130,7 @@ async def _send(redis: Redis, me: str, outgoing: asyncio.Queue[Event]) -> None:
         with suppress(RedisError, OSError):
             async with asyncio.timeout(5):  # a connection can die without a word
                 await redis.publish(_CHANNEL, _WIRE.dump_json((me, waiting)))
+        await asyncio.sleep(GATHER_SECONDS)
 
 
 async def _receive(redis: Redis, me: str) -> None:
@@ -139,9 +141,8 @@ async def _receive(redis: Redis, me: str) -> None:
                 async for message in channel.listen():
                     if message["type"] == "subscribe":
                         _deliver(Missed())
-                    elif message["type"] == "message":
-                        sender, heard = _WIRE.validate_json(message["data"])
-                        for event in heard if sender != me else ():
+                    elif message["type"] == "message" and not message["data"].startswith(f'["{me}"'.encode()):
+                        for event in _WIRE.validate_json(message["data"])[1]:
                             _deliver(event)
         except (RedisError, OSError, ValueError) as error:
             log.warning("Lost the event channel in Redis (%s); trying again", type(error).__name__)

@@ -1,35 +1,66 @@
-"""The process that `apart` starts. It does one job, or ends without one when the server does."""
+"""The launcher that `apart` starts. It forks a process for each job, and ends when the server does."""
 
 import gc
+import importlib
 import os
 import pickle
 import resource
 import signal
 import sys
-from contextlib import redirect_stdout, suppress
-
-import backend.formats.sheets  # noqa: F401 - ready before the job comes  # pyright: ignore[reportUnusedImport]
+from contextlib import suppress
+from typing import BinaryIO, NoReturn
 
 
 def main(seconds: int, gigabytes: int) -> None:
-    for kind, limit in {resource.RLIMIT_CPU: seconds, resource.RLIMIT_DATA: gigabytes * 2**30}.items():
-        with suppress(ValueError):  # macOS refuses some, and a lower limit may hold already
-            resource.setrlimit(kind, (limit, limit))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for each in (signal.SIGINT, signal.SIGTERM):  # meant for the server, which would take this end for the file's fault
+    for each in (signal.SIGINT, signal.SIGTERM):  # a service manager sends them to all the server's processes
         signal.signal(each, signal.SIG_IGN)
     gc.set_threshold(100_000)  # rows are many small lists, none of them in a cycle
-    function, arguments, options = pickle.load(sys.stdin.buffer)  # noqa: S301 - from the server
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # for whatever a library prints
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            answer, modules = _in_a_child(pickle.load(sys.stdin.buffer), seconds, gigabytes)  # noqa: S301
+            pickle.dump(answer, answers)
+            answers.flush()
+            for name in modules:  # so that later jobs find them loaded
+                with suppress(Exception):
+                    importlib.import_module(name)
+            gc.freeze()  # a child that looked through them would copy their memory
+
+
+def _in_a_child(job: bytes, seconds: int, gigabytes: int) -> tuple[bytes, list[str]]:
+    """Its answer, and the modules that it loaded. Neither if it died."""
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        os.close(reading)
+        _do(job, os.fdopen(writing, "wb"), {resource.RLIMIT_CPU: seconds, resource.RLIMIT_DATA: gigabytes * 2**30})
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe:
+        try:
+            return pickle.load(pipe)  # noqa: S301
+        except (EOFError, pickle.UnpicklingError):
+            return b"", []
+        finally:
+            os.waitpid(child, 0)
+
+
+def _do(job: bytes, pipe: BinaryIO, limits: dict[int, int]) -> NoReturn:
     try:
-        with redirect_stdout(sys.stderr):
+        for kind, limit in (limits | {resource.RLIMIT_CORE: 0}).items():
+            with suppress(ValueError):  # macOS refuses some, and a lower limit may hold already
+                resource.setrlimit(kind, (limit, limit))
+        loaded = set(sys.modules)
+        function, arguments, options = pickle.loads(job)  # noqa: S301 - from the server
+        try:
             answer = function(*arguments, **options), None
-    except MemoryError:
-        raise
-    except Exception as error:
-        answer = None, error
-    pickle.dump(answer, sys.stdout.buffer)
-    sys.stdout.flush()
-    os._exit(0)  # freeing every object first would only keep the server waiting
+        except MemoryError:
+            raise
+        except Exception as error:
+            answer = None, error
+        pickle.dump((pickle.dumps(answer), [name for name in sys.modules if name not in loaded]), pipe)
+        pipe.flush()
+    finally:
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -55,13 +55,14 @@ class _Way:
         rest = self.config.transform_request(self.model, [], options, self.context, {})
         self.rest = {name: orjson.Fragment(orjson.dumps(value)) for name, value in rest.items()}
 
-    async def body(self, messages: list[Json]) -> Json:
-        unsigned: Any = messages_without_foreign_thought_signatures(
-            "acompletion", f"{PROVIDER}/{self.model}", messages, None
-        )
-        sound: Any = validate_and_fix_openai_messages(unsigned or messages)
-        transformed = await self.config.async_transform_request(self.model, sound, {}, self.context, {})
-        return self.rest | {"messages": transformed["messages"]}
+    async def body(self, messages: list[Json], sent: list[Json]) -> Json:
+        """`sent` are the first messages, already transformed. The others are added to it."""
+        if new := messages[len(sent) :]:
+            name = f"{PROVIDER}/{self.model}"
+            unsigned: Any = messages_without_foreign_thought_signatures("acompletion", name, new, None)
+            sound: Any = validate_and_fix_openai_messages(unsigned or new)
+            sent += (await self.config.async_transform_request(self.model, sound, {}, self.context, {}))["messages"]
+        return self.rest | {"messages": sent}
 
 
 def way_for(options: Json) -> _Way:
@@ -86,22 +87,22 @@ async def close() -> None:
         _session.cache_clear()
 
 
-async def completion(options: Json) -> Any:
+async def completion(options: Json, sent: list[Json]) -> Any:
     """As `litellm.acompletion(**options)`, which is what it calls for all that it does not do itself."""
     if options["model"].startswith(f"{PROVIDER}/") and not _PROXIED:
         way = way_for(options)
         if way.usable:
             try:
-                return await _ask(way, options)
+                return await _ask(way, options, sent)
             except Exception as error:
                 raise exception_type(way.model, error, PROVIDER) from error
     return await litellm.acompletion(**options)
 
 
-async def _ask(way: _Way, options: Json) -> Any:
+async def _ask(way: _Way, options: Json, sent: list[Json]) -> Any:
     headers = way.config.validate_environment({}, way.model, [], {}, way.context, options["api_key"])
     post = partial(_post, way.address, headers, options["timeout"])
-    status, answered, content = await post(body := await way.body(options["messages"]))
+    status, answered, content = await post(body := await way.body(options["messages"], sent))
     if status == httpx.codes.UNPROCESSABLE_ENTITY:  # LiteLLM asks once more, without the parameters that it names
         refused: Any = httpx.Response(status, request=httpx.Request("POST", way.address))
         error = openai.UnprocessableEntityError("", response=refused, body=_refusal(status, answered, content).body)
@@ -113,7 +114,7 @@ async def _ask(way: _Way, options: Json) -> Any:
         except (ValueError, RecursionError):
             return None
         if answer:
-            return convert_to_model_response_object(answer, ModelResponse())
+            return convert_to_model_response_object(answer, ModelResponse(choices=[]))
     raise _refusal(status, answered, content)
 
 

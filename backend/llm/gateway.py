@@ -96,9 +96,10 @@ async def ask(route: Route, request: Request, on_text: OnText | None = None) -> 
     key = sealed and unseal(sealed)
     sees = route.model.sees_pictures
     messages = await as_sent(request.messages, sees=_sees(litellm, route.model.litellm_model) if sees is None else sees)
+    sent = [] if any("pictures" in each for each in request.messages) else request.sent  # they are not kept in memory
     try:
         options = _options(litellm, route, request) | {"messages": messages, "api_key": key or NO_KEY}
-        response = await (_stream(litellm, options, on_text) if on_text else library.completion(options))
+        response = await (_stream(litellm, options, on_text) if on_text else library.completion(options, sent))
     except Exception as error:  # LiteLLM's errors share no base class
         raise failure_from(error, route.model.name, key) from None
     if not response or not response.choices:

@@ -18,6 +18,16 @@ _OWN_CLIENT_PROVIDERS = {"deepseek", "groq", "hosted_vllm", "mistral", "openrout
 
 
 def _import() -> Any:
+    """It makes a million objects that live for ever, and that each collection would look through."""
+    gc.disable()
+    try:
+        return _set_up()
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _set_up() -> Any:
     os.environ.update(LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MODE="PRODUCTION")
     for name in ("OPENAI_ORGANIZATION", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         os.environ.pop(name, None)  # the machine's own, which do not go with the keys that were entered
@@ -35,7 +45,6 @@ def _import() -> Any:
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
     _direct()
-    gc.freeze()  # a million objects that live for ever, and that each full collection would look through
     return litellm
 
 
@@ -44,9 +53,9 @@ def _direct() -> Any:
     return importlib.import_module("backend.llm.direct")
 
 
-async def completion(options: Json) -> Any:
+async def completion(options: Json, sent: list[Json]) -> Any:
     """A round that does not stream, once LiteLLM is loaded."""
-    return await _direct().completion(options)
+    return await _direct().completion(options, sent)
 
 
 @cache
@@ -61,10 +70,11 @@ async def loaded() -> Any:
 
 def client_for(provider: str) -> Any:
     """LiteLLM's `client` option, once it is loaded."""
+    if provider not in _OWN_CLIENT_PROVIDERS:
+        return None
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler  # noqa: PLC0415
 
-    session = start_loading().result().aclient_session
-    return AsyncHTTPHandler(client=session) if provider in _OWN_CLIENT_PROVIDERS else None
+    return AsyncHTTPHandler(client=start_loading().result().aclient_session)
 
 
 async def close() -> None:

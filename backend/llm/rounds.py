@@ -33,6 +33,8 @@ class Request:
     messages: Sequence[Json]  # in LiteLLM's chat format
     tools: Sequence[Json] = ()
     last: bool = False
+    # Kept by a caller whose messages only grow, for the gateway to note how it sent them.
+    sent: list[Json] = field(default_factory=list[Json])
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ async def _go_round(progress: Progress, definitions: list[Json]) -> Outcome:
             await _note(progress, LAST_ROUND)
         if outcome := progress.halt():
             return outcome
-        await _ask(progress, Request(progress.transcript.messages, definitions, last))
+        await _ask(progress, Request(progress.transcript.messages, definitions, last, progress.transcript.sent))
 
 
 async def _ask(progress: Progress, request: Request) -> None:

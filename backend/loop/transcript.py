@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import orjson
@@ -69,6 +69,7 @@ class Transcript:
     length: int = 0
     messages: list[Json] = field(default_factory=list[Json])
     rounds: list[Round] = field(default_factory=list[Round])
+    sent: list[Json] = field(default_factory=list[Json])  # for its requests
 
     async def write(self, db: Transaction, kind: StepKind, body: Json) -> None:
         """The step counts here only once it is committed."""
@@ -177,7 +178,7 @@ def stored(reply: Reply) -> Json:
 
 
 def _reply_from(body: Json) -> Reply:
-    return replace(Reply(**body), calls=tuple(Call(**call) for call in body["calls"]))
+    return Reply(**body | {"calls": tuple(Call(**call) for call in body["calls"])})
 
 
 def _sent_back(reply: Reply, *, with_state: bool) -> Json:

@@ -43,7 +43,7 @@ async def export_own_data(person: Person, folder: Path) -> Source:
             "usage.csv", "".join([each async for each in rounds_as_csv(person, Filters.model_validate({}))])
         )
         for item in items:
-            await archive.add_item(item, f"{'trash/' if item.trashed_at else ''}{item.kind}s")
+            await archive.add_item(item, f"{'trash/' if item.trashed_at else ''}{item.kind}s", pages="md")
         for source in map(source_of, files):
             await archive.add(source.name, source.path, "attachments")
         for conversation in conversations:

@@ -18,7 +18,7 @@ from backend.core.errors import NotFound
 from backend.core.prompts import to_json
 from backend.core.settings import settings
 from backend.core.texts import Language, text
-from backend.documents.documents import export_document, view_document
+from backend.documents.documents import Format, export_document, view_document
 from backend.formats.apart import scratch
 from backend.formats.source import Source, file_name
 from backend.pictures.pictures import source_of
@@ -49,10 +49,9 @@ class Archive:
         else:
             await asyncio.to_thread(self.zip.writestr, str(path), content)
 
-    async def add_item(self, item: Item, folder: str = "") -> None:
-        """As office programs open it, where it has such a form."""
+    async def add_item(self, item: Item, folder: str = "", pages: Format = "docx") -> None:
         async with scratch() as place:
-            if isinstance(source := await _as_file(item, place), Source):
+            if isinstance(source := await _as_file(item, place, pages), Source):
                 await self.add(source.name, source.path, folder)
             else:
                 await self.add(file_name(item.name, source[0]), source[1], folder)
@@ -67,12 +66,12 @@ async def archive_at(path: Path) -> AsyncIterator[Archive]:
         yield archive
 
 
-async def _as_file(item: Item, folder: Path) -> Source | tuple[str, str]:
+async def _as_file(item: Item, folder: Path, pages: Format) -> Source | tuple[str, str]:
     """A file, or an extension and a text."""
     async with reading() as db:
         match item.kind:
             case ItemKind.DOCUMENT:
-                exporting = export_document(await view_document(db, item), "docx", folder)
+                exporting = export_document(await view_document(db, item), pages, folder)
             case ItemKind.TABLE:
                 exporting = export_table(await table_of(db, item), "xlsx", folder)
             case ItemKind.FILE:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import bindparam
 from sqlmodel import select
 
 from backend.accounts.tables import Person
 from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput
+from backend.core.rows import Rows
 from backend.core.strings import one_line
 from backend.formats.sheets import MAX_CELL
 from backend.formats.values import ColumnType, Value, as_text, read_value
@@ -44,8 +46,12 @@ def record_in(record_id: str) -> tuple[str, int]:
     return (f"tbl_{table}", int(number)) if valid else ("", 0)
 
 
+_WITH_SHEET = Rows(select(DataTable.id).join(Sheet).where(DataTable.id == bindparam("id")), DataTable, Sheet)
+
+
 async def table_of(db: Database, item: Item) -> Table:
-    row, sheet = (await db.exec(select(DataTable, Sheet).join(Sheet).where(DataTable.id == item.id))).one()
+    [row] = await db.load(_WITH_SHEET, id=item.id)
+    sheet = await db.get_one(Sheet, row.sheet_id)
     return Table(item, row, sheet, sheet.columns)
 
 

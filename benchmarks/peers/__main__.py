@@ -73,14 +73,16 @@ with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
     ]
     peers = [Peer(stack, model, "LangGraph", "on_langgraph"), Peer(stack, model, "Pydantic AI on DBOS", "on_dbos")]
     results = {engine: defaultdict(list) for engine in (*ours, *peers)}
-    for engine in results:
+    other, its_figures = Cowork(stack, model, Path(folder, "other"), provider="hosted_vllm"), defaultdict(list)
+    for engine in (*results, other):
         engine.do(10)
-    stored = {engine: engine.stored_bytes() for engine in results}
-    for engine in results:
+    stored = {engine: engine.stored_bytes() for engine in (*results, other)}
+    for engine in (*results, other):
         engine.do(5)
     for _ in range(samples := 3 if QUICK else SAMPLES):
         for engine, figures in results.items():
             one_at_a_time(engine, figures)
+        one_at_a_time(other, its_figures)
     for engine, figures in results.items():
         figures["database bytes a task, KB"].append(
             (engine.stored_bytes() - stored[engine]) / 1024 / (samples * TASKS_A_SAMPLE + 5)
@@ -100,5 +102,7 @@ with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         print(f"| {name} |", " | ".join(shown(each[name]) for each in results.values()), f"| {ratio:.2f}× |")
     shares = [f"{repeated_share(each.do(1, keeps=True)['prompts']):.0%}" for each in results]
     print("| input that repeats an earlier request's prefix, in one task |", " | ".join(shares), "| |")
-    for each in ours:
+    for name, samples in its_figures.items():
+        print(f"Cowork through `acompletion`: {name}: {shown(samples)}")
+    for each in (*ours, other):
         each.check()

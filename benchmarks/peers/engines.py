@@ -69,6 +69,14 @@ class Engine:
             gaps, rounds = gaps + report["gaps"], rounds + report["rounds"]
         return report | {"gaps": gaps, "rounds": rounds, "seconds": report["last_answer"] - began}
 
+    def finish(self):
+        """Asking Cowork would cost CPU that no person causes. So every engine is left until it has gone quiet, which
+        also lets each begin its next task equally cold."""
+        used = None
+        while used is None or cpu_of(self.process.pid) - used > 0.001:
+            used = cpu_of(self.process.pid)
+            time.sleep(0.03)
+
     def _processes(self):
         return [
             each for pid in self.pids for each in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True))
@@ -115,12 +123,13 @@ class Peer(Engine):
 
     def finish(self):
         assert self.process.stdout.readline() == "done\n"
+        super().finish()
 
 
 class Cowork(Engine):
     """`cowork serve` through its API, with a quiet time of 0 in place of 「現在開始」."""
 
-    def __init__(self, stack, model, folder, *, embedded, people=1, **options):
+    def __init__(self, stack, model, folder, *, embedded=False, people=1, provider="openai", **options):
         super().__init__(model)
         self.name, settings = "Cowork, embedded" if embedded else "Cowork", {"task_quiet_seconds": 0}
         if not embedded:
@@ -131,6 +140,8 @@ class Cowork(Engine):
         self.site = stack.enter_context(Served(folder, **settings, **options)).set_up()
         self.process, team = self.site.process, Team(self.site, model)
         self.pids.append(self.process.pid)
+        if provider != "openai":
+            team.default_model = team.add_model(litellm_model=f"{provider}/m")
         self.people = [team.me, *(team.person() for _ in range(people - 1))]
         self.agent = team.agent(instructions=INSTRUCTIONS, tools=TOOLS, task_credit_cap=10**6)
         team.me.share(self.agent, {f"user:{each.id}": "view" for each in self.people[1:]})
@@ -149,13 +160,6 @@ class Cowork(Engine):
 
         with ThreadPoolExecutor(8) as threads:
             self.latest, *_ = threads.map(post, range(len(names)))
-
-    def finish(self):
-        """Asking would cost the server CPU that no person causes, so it waits until the process has gone quiet."""
-        used = None
-        while used is None or cpu_of(self.process.pid) - used > 0.001:
-            used = cpu_of(self.process.pid)
-            time.sleep(0.03)
 
     def check(self):
         messages = self.people[0].all(f"/conversations/{self.latest['id']}/messages")

@@ -41,6 +41,7 @@ def serve(host: str, port: int, *, with_worker: bool) -> None:
             timeout_graceful_shutdown=1,
         )
         gc.freeze()
+        gc.enable()
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
             runner.run(_run(uvicorn.Server(config), listener, with_worker))
 

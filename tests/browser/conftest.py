@@ -1,12 +1,12 @@
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Locator, expect
 
 from tests.support.browser import SCREENS, sign_in
 from tests.support.served import Served
 from tests.support.servers import Mailbox
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, eventually
 
 
 @pytest.fixture(scope="session")
@@ -27,6 +27,18 @@ def site(tmp_path_factory, mailbox):
     ) as site:
         yield site.set_up()
     assert '"level":"error"' not in site.log.read_text()
+
+
+@pytest.fixture(autouse=True)
+def _typing_waits_for_dialogs(monkeypatch):
+    """Behind a dialog that has yet to close, `fill` would type nothing and report no error."""
+    fill = Locator.fill
+
+    def once_reachable(field, *arguments, **options):
+        eventually(lambda: field.evaluate("(field) => !document.querySelector(':modal') || !!field.closest(':modal')"))
+        fill(field, *arguments, **options)
+
+    monkeypatch.setattr(Locator, "fill", once_reachable)
 
 
 @pytest.fixture(params=SCREENS)

@@ -38,9 +38,10 @@ class Provider(HttpServer):
         prices = {} if listed else {"input_units": 10**6, "output_units": 10**6}
         prices["temperature"], messages = options.pop("temperature", None), options.pop("messages", QUESTION)
         model = Model(name="M", litellm_model=name, api_base=self.url, sealed_key=key and seal(key), **prices)
+        request = Request(messages, TOOLS, last, options.pop("sent", []))
         route = Route(model, thinking=Thinking.DEEP if deep else Thinking.FAST)
         options = {"deadline": time.monotonic() + seconds, "stopped": never} | options
-        return await ask_patiently(route, Request(messages, TOOLS, last), **options)
+        return await ask_patiently(route, request, **options)
 
 
 def events(*items):

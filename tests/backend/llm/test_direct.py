@@ -42,7 +42,7 @@ def both_ways(site, monkeypatch):
             patched.setattr(litellm, "acompletion", None)
             direct = one_way(response, name, options)
         with monkeypatch.context() as patched:
-            patched.setattr(library, "completion", lambda given: litellm.acompletion(**given))
+            patched.setattr(library, "completion", lambda given, _: litellm.acompletion(**given))
             return direct, one_way(response, name, options)
 
     return both_ways
@@ -55,6 +55,14 @@ def both_ways(site, monkeypatch):
 def test_the_request_is_the_same(both_ways, name, options):
     direct, usual = both_ways(completion({"content": "好"}), name, **options)
     assert (direct, len(direct[1])) == (usual, 1)
+
+
+@pytest.mark.parametrize("name", ["openai/m", "openai/gemini-2.5-pro", "openai/o1-mini", "openai/gpt-5"])
+def test_a_growing_transcript_is_sent_the_same_though_each_message_is_transformed_once(both_ways, name):
+    sent = []
+    for length in (2, 4, 4, 5, 6, 7):
+        direct, usual = both_ways(completion({"content": "好"}), name, messages=HISTORY[:length], sent=sent)
+        assert (direct, len(sent)) == (usual, length)
 
 
 @pytest.mark.parametrize(

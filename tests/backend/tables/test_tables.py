@@ -229,7 +229,8 @@ def test_a_file_that_would_eat_all_memory_ends_only_its_own_process(me, far, cod
     book = book_of(Sheet=[["a"], [1]])
     book.active[far] = 1
     assert refusal(me, "POST", "/tables/import", files={"file": ("a.xlsx", saved(book))}) == (422, code)
-    for spare in apart._spare:
-        spare.kill()
-        spare.wait()
+    assert me.upload("/tables/import", b"a\n1\n")["count"] == 1
+    for launcher in list(apart._idle):
+        launcher.kill()
+        launcher.wait()
     assert me.upload("/tables/import", b"a\n1\n")["count"] == 1

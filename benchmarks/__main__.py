@@ -20,6 +20,7 @@ MEASUREMENTS = {
     "workflows": workflows.workflows,
     "tools": tools.tools,
     "features": wide.features,
+    "screens": wide.screens,
     "commands": wide.commands,
 }
 

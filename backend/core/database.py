@@ -284,30 +284,34 @@ class Transaction(Database):
         held_back = self._tables_held_back() if statements else set[str]()
         sends = not statements or any(held_back & each.tables for each in statements)
         if not link.in_transaction and (link.embedded or sends or any(each.locks for each in statements)):
-            await self._ending(link.begin(writing=True))
+            await self._vital(link.begin(writing=True))
         if sends:
-            for batch in self._batches():
-                await self._send(link, batch)
+            await self._vital(self._send_all(link))
         return link
+
+    async def _send_all(self, link: Link) -> None:
+        for batch in self._batches():
+            await self._send(link, batch)
 
     async def commit(self) -> None:
         if not (batches := self._batches()) and not self._link:
             return
         link = await super()._ready()
         if not link.in_transaction and batches and (link.embedded or batches[1:]):
-            await self._ending(link.begin(writing=True))
+            await self._vital(link.begin(writing=True))
         for batch in batches:
             await self._send(link, batch)
-        await self._ending(link.end(commit=True))
+        await self._vital(link.end(commit=True))
 
     async def rollback(self) -> None:
         self._batches()
         self._guard = None
         self.afterwards.clear()
         self.last_steps.clear()
-        await self._ending((await super()._ready()).end(commit=False))
+        await self._vital((await super()._ready()).end(commit=False))
 
-    async def _ending(self, step: Awaitable[None]) -> None:
+    async def _vital(self, step: Awaitable[None]) -> None:
+        """A step after whose failure the transaction cannot go on."""
         try:
             await step
         except BaseException:
@@ -329,7 +333,8 @@ class Transaction(Database):
         batches, seen = list[list[_Write]](), set[object]()
         for each in [*([self._guard[0]] if self._guard else []), *self._writes]:
             mark = each.statement.written, each.row
-            if not batches or mark in seen or len(batches[-1]) == MAX_IN_ONE:
+            # A charge's counters, which name no row, stay in one statement and so are always locked in one order.
+            if not batches or mark in seen or (len(batches[-1]) >= MAX_IN_ONE and each.row is not None):
                 batches.append([])
                 seen.clear()
             batches[-1].append(each)

@@ -79,11 +79,13 @@ def _take_launcher() -> subprocess.Popen[bytes]:
 
 
 def _ask(launcher: Any, job: bytes) -> bytes:
-    """Empty if the job's process died."""
+    """Empty if the job's process or the launcher died."""
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         pickle.dump(job, launcher.stdin)
         launcher.stdin.flush()
         return pickle.load(launcher.stdout)  # noqa: S301
+    launcher.kill()
+    launcher.wait()
     return b""
 
 

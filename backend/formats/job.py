@@ -19,13 +19,18 @@ def main(seconds: int, gigabytes: int) -> None:
     os.dup2(2, 1)  # for whatever a library prints
     with suppress(EOFError, BrokenPipeError):
         while True:
-            answer, modules = _in_a_child(pickle.load(sys.stdin.buffer), seconds, gigabytes)  # noqa: S301
-            pickle.dump(answer, answers)
-            answers.flush()
-            for name in modules:  # so that later jobs find them loaded
+            for name in _answer_one(answers, seconds, gigabytes):  # so that later jobs find them loaded
                 with suppress(Exception):
                     importlib.import_module(name)
             gc.freeze()  # a child that looked through them would copy their memory
+
+
+def _answer_one(answers: BinaryIO, seconds: int, gigabytes: int) -> list[str]:
+    """Nothing of the job outlives this call, so the next child inherits none of it."""
+    answer, modules = _in_a_child(pickle.load(sys.stdin.buffer), seconds, gigabytes)  # noqa: S301 - from the server
+    pickle.dump(answer, answers)
+    answers.flush()
+    return modules
 
 
 def _in_a_child(job: bytes, seconds: int, gigabytes: int) -> tuple[bytes, list[str]]:

@@ -46,8 +46,10 @@ class Calls:
 
     async def run(self) -> NeedsCard | None:
         calls = [unwrapped(each) if USE_TOOL.name in self.tools else each for each in self.latest.open_calls]
-        if self._are_quick(calls) and await self._run_in_one_commit(calls):
-            return None
+        # Several reads would note their addresses in any order, and so could deadlock with another subtask's.
+        first = calls if self.work.locks_person else calls[:1]
+        if first and all(map(self._is_quick, first)) and await self._run_in_one_commit(first):
+            calls = calls[len(first) :]
         await self.progress.store_reply()
         for overlap, neighbours in itertools.groupby(calls, self._overlaps):
             while group := list(itertools.islice(neighbours, SIDE_BY_SIDE if overlap else 1)):
@@ -55,13 +57,11 @@ class Calls:
                     return card
         return None
 
-    def _are_quick(self, calls: list[Call]) -> bool:
-        """A coordinator's, or a few that only read our own rows."""
-        return 0 < len(calls) <= (len(calls) if self.work.locks_person else SIDE_BY_SIDE) and all(
-            isinstance(tool := self.tools.get(call.name), Tool)
-            and (tool.only_reads or self.work.locks_person)
-            and not (tool.prepare or tool.freeze)
-            for call in calls
+    def _is_quick(self, call: Call) -> bool:
+        """A coordinator's, or one that only reads our own rows."""
+        tool = self.tools.get(call.name)
+        return (
+            isinstance(tool, Tool) and (tool.only_reads or self.work.locks_person) and not (tool.prepare or tool.freeze)
         )
 
     async def _run_in_one_commit(self, calls: list[Call]) -> bool:
@@ -72,7 +72,7 @@ class Calls:
             async with progress.step(lock=True) if self.work.locks_person else progress.plain_step() as db:
                 for call, each in zip(calls, ready, strict=True):
                     done.results[call.id] = await self._run_tool(db, call, each.tool, each.given)
-                if self.end_the_work(done):
+                if self.work.locks_person and self.end_the_work(done):
                     rounds = [*progress.transcript.rounds[:-1], done]
                     await progress.conclude(db, Finished(Ending.ANSWERED, done.reply.text), rounds)
                 else:

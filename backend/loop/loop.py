@@ -1,5 +1,6 @@
 """Ask, store, run the calls, and again. After a crash or a card, another worker goes on from the transcript."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -15,6 +16,7 @@ from backend.loop.calls import Calls
 from backend.loop.progress import Progress
 from backend.loop.transcript import Round, StepKind, Transcript, read_on, setup_of, stored
 
+PARTING_SECONDS = 2  # that a worker which is told to end still gives to storing a reply
 LAST_ROUND = "This is your last round and you cannot call tools in it. Write what you have done and what is left."
 
 
@@ -51,9 +53,10 @@ async def _keeping_the_reply(progress: Progress) -> AsyncIterator[None]:
     """One that was paid for outlives the failure of its commit. If that commit did happen, its place is taken."""
     try:
         yield
-    except Exception:
+    except (Exception, asyncio.CancelledError) as error:
         with suppress(Exception):
-            await progress.store_reply()
+            async with asyncio.timeout(None if isinstance(error, Exception) else PARTING_SECONDS):
+                await progress.store_reply()
         raise
 
 

@@ -94,6 +94,7 @@ class Worker:
             except Exception as error:
                 if not db.can_go_on_after(error):
                     raise
+                log.warning("A job was not opened at once", exc_info=True)
         db.after_commit(lambda: self._spawn(self.do(lease.kind, lease.subject_id, lease, rest)))
 
     def give_back(self, lease: jobs.Lease) -> None:

@@ -17,10 +17,10 @@ SAMPLES, TASKS_A_SAMPLE, LOAD_SAMPLES, LOAD_TASKS, THOUGHT_SECONDS = 9, 12, 3, 3
 QUICK = "quick" in sys.argv
 
 
-def one_at_a_time(engine, figures):
+def one_at_a_time(engine, figures, **settings):
     """Cowork asks the model a little more often, for a title and at each subtask's end. That counts as overhead."""
     before = engine.cpu()
-    report = engine.do(TASKS_A_SAMPLE)
+    report = engine.do(TASKS_A_SAMPLE, **settings)
     used = (engine.cpu() - before) * 1000
     figures["CPU a model round, ms"].append(used / TASKS_A_SAMPLE / ROUNDS)
     gaps = statistics.quantiles([gap * 1000 for _, gap in report["gaps"]], n=20)
@@ -73,16 +73,24 @@ with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
     ]
     peers = [Peer(stack, model, "LangGraph", "on_langgraph"), Peer(stack, model, "Pydantic AI on DBOS", "on_dbos")]
     results = {engine: defaultdict(list) for engine in (*ours, *peers)}
-    other, its_figures = Cowork(stack, model, Path(folder, "other"), provider="hosted_vllm"), defaultdict(list)
-    for engine in (*results, other):
-        engine.do(10)
-    stored = {engine: engine.stored_bytes() for engine in (*results, other)}
-    for engine in (*results, other):
-        engine.do(5)
+    variants = [
+        (name, Cowork(stack, model, Path(folder, provider), provider=provider), settings, defaultdict(list))
+        for name, provider, settings in (
+            ("with `search_documents` as the tool", "openai", {"searches": True}),
+            ("through `acompletion`", "hosted_vllm", {}),
+        )
+    ]
+    engines = {engine: {} for engine in results} | {engine: settings for _, engine, settings, _ in variants}
+    for engine, settings in engines.items():
+        engine.do(10, **settings)
+    stored = {engine: engine.stored_bytes() for engine in engines}
+    for engine, settings in engines.items():
+        engine.do(5, **settings)
     for _ in range(samples := 3 if QUICK else SAMPLES):
         for engine, figures in results.items():
             one_at_a_time(engine, figures)
-        one_at_a_time(other, its_figures)
+        for _, engine, settings, figures in variants:
+            one_at_a_time(engine, figures, **settings)
     for engine, figures in results.items():
         figures["database bytes a task, KB"].append(
             (engine.stored_bytes() - stored[engine]) / 1024 / (samples * TASKS_A_SAMPLE + 5)
@@ -102,7 +110,9 @@ with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         print(f"| {name} |", " | ".join(shown(each[name]) for each in results.values()), f"| {ratio:.2f}× |")
     shares = [f"{repeated_share(each.do(1, keeps=True)['prompts']):.0%}" for each in results]
     print("| input that repeats an earlier request's prefix, in one task |", " | ".join(shares), "| |")
-    for name, samples in its_figures.items():
-        print(f"Cowork through `acompletion`: {name}: {shown(samples)}")
-    for each in (*ours, other):
+    print("\n| Cowork |", " | ".join(variants[0][3]), "|\n|" + " --- |" * 4)
+    for name, engine, _, figures in variants:
+        print(f"| {name} |", " | ".join(map(shown, figures.values())), "|")
+        engine.check()
+    for each in ours:
         each.check()

@@ -33,6 +33,7 @@ class Model:
             settings.get("tasks", 0),
         )
         self.tool_rounds, self.keeps = settings.get("tool_rounds", TOOL_ROUNDS), settings.get("keeps", False)
+        self.searches = settings.get("searches", False)
         self.gaps, self.replied, self.prompts, self.rounds, self.last_answer = [], {}, [], 0, 0
         self.ended, self.all_ended = set(), asyncio.Event()
 
@@ -65,6 +66,8 @@ class Model:
             said = self.coordinate(name.partition("/")[0], messages, tools)
         elif not tools:
             said = "Comparing three offers"
+        elif earlier < self.tool_rounds and self.searches:
+            said = [call("search_documents", query=f"Notes {5 + next(ids) % 5}")]  # five pages, in about 1 KB
         elif earlier < self.tool_rounds:
             said = [call("read_document", id=self.pages[next(ids) % len(self.pages)])]
         else:

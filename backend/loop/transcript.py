@@ -178,7 +178,8 @@ def stored(reply: Reply) -> Json:
 
 
 def _reply_from(body: Json) -> Reply:
-    return Reply(**body | {"calls": tuple(Call(**call) for call in body["calls"])})
+    fields: Json = body | {"calls": tuple(Call(**call) for call in body["calls"])}
+    return Reply(**fields)
 
 
 def _sent_back(reply: Reply, *, with_state: bool) -> Json:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
+from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from backend.accounts.audit import audit
@@ -15,9 +16,11 @@ from backend.core.credits import Credits, to_credits, to_units
 from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput, Conflict, Forbidden
 from backend.core.paging import Page, Window, page_by_id
+from backend.core.rows import Rows
 from backend.core.strings import Name, Text, cleaned
 from backend.llm.keys import access_key
 from backend.llm.models import model_names
+from backend.llm.tables import Model
 from backend.loop.tools import Signature
 from backend.sharing.access import (
     access_item,
@@ -28,6 +31,7 @@ from backend.sharing.access import (
     open_to_agent,
     open_to_person,
     require_member,
+    text_parameter,
 )
 from backend.sharing.grants import change_grant, move_item, replace_grants
 from backend.sharing.tables import ALL_AGENTS, Item, ItemKind, Level
@@ -85,9 +89,19 @@ def view_agent(agent: Agent, models: Mapping[str, str]) -> AgentView:
     )
 
 
+_WITH_ITS_MODEL = Rows(
+    select(Agent.id)
+    .join(Item)
+    .outerjoin(Model, col(Model.id) == Agent.default_model_id)
+    .where(Agent.id == text_parameter("id")),
+    *(Agent, Item, Model),
+)
+
+
 async def access_agent(db: Database, person: Person, agent_id: str, level: Level = Level.VIEW) -> Agent:
+    agents = db.question(_WITH_ITS_MODEL, list, id=agent_id)
     await access_item(db, person, agent_id, level, ItemKind.AGENT)
-    return await db.get_one(Agent, agent_id)
+    return (await agents)[0]
 
 
 async def agent_to_start_with(db: Database, person: Person, agent_id: str, *, task: bool) -> Agent:

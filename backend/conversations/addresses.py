@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from sqlmodel import col, or_, select
+from sqlmodel import col, exists, or_, select
 from yarl import URL
 
 from backend.agents.tables import Agent
 from backend.conversations.tables import Address, AttachmentUse, Conversation, Message, Output, Role
 from backend.core.database import Database, Transaction, upsert
 from backend.core.files import file_path
+from backend.core.prepared import Prepared
 from backend.core.texts import Language, text
+from backend.sharing.access import text_parameter
 from backend.sharing.tables import Item
 
 MAX_FROM_A_RESULT = 2000
@@ -30,6 +32,17 @@ _LINKS = re.compile(
     rf"(?s:{_CODE})|\[[^\]\n]{{0,500}}\]\(<?(?P<linked>{_ADDRESS.pattern})[^)\n]{{0,300}}\)"
     rf"|^ {{0,3}}\[[^\]\n^]{{1,100}}\]: *(?P<defined>{_ADDRESS.pattern})[^\n]*|<?(?P<bare>{_ADDRESS.pattern})>?",
     re.IGNORECASE | re.MULTILINE,
+)
+_HERE = text_parameter("conversation")
+_IF_NOT_WRITTEN_HERE = Prepared(
+    select(Item.id).where(
+        Item.id == text_parameter("id"),
+        col(Item.made_in_conversation_id).is_distinct_from(_HERE),
+        ~exists().where(
+            col(Output.conversation_id) == _HERE,
+            (col(Output.item_id) == Item.id) | col(Output.item_id).like(text_parameter("records")),
+        ),
+    )
 )
 
 
@@ -83,12 +96,8 @@ async def note_results(db: Transaction, conversation_id: str, addresses: Iterabl
 async def note_from_item(db: Transaction, conversation_id: str, item_id: str, result: object) -> None:
     """What this conversation wrote itself vouches for nothing."""
     if digests := _digests_in(result):
-        records = col(Output.item_id).startswith(f"rec_{item_id.partition('_')[2]}_")
-        written = select(Output.id).where(
-            Output.conversation_id == conversation_id, (col(Output.item_id) == item_id) | records
-        )
-        item = await db.get_one(Item, item_id)
-        if item.made_in_conversation_id != conversation_id and not (await db.exec(written.limit(1))).first():
+        its = {"id": item_id, "conversation": conversation_id, "records": f"rec_{item_id.partition('_')[2]}_%"}
+        if await db.ask(_IF_NOT_WRITTEN_HERE, **its):
             await _note(db, conversation_id, digests, given=True)
 
 

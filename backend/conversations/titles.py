@@ -7,16 +7,17 @@ from contextlib import suppress
 from sqlalchemy import bindparam
 from sqlmodel import select
 
+from backend.accounts.people import lock_person
 from backend.accounts.tables import Person
 from backend.agents.routes import route_for
 from backend.agents.tables import Agent
-from backend.conversations.access import ITS_MODEL, announce, lock_conversation
+from backend.conversations.access import ITS_MODEL, announce
 from backend.conversations.attachments import attachments_of
 from backend.conversations.messages import messages_between
 from backend.conversations.search import set_title
 from backend.conversations.tables import Conversation
 from backend.conversations.workplace import payer_for
-from backend.core import jobs
+from backend.core import jobs, logs
 from backend.core.database import Database, reading, transaction
 from backend.core.errors import Refusal
 from backend.core.events import Part
@@ -60,14 +61,17 @@ async def write_title(lease: jobs.Lease) -> None:
         conversation = next(iter(await db.load(_ABOUT, id=lease.subject_id)), None)
         agent = conversation and await db.get_one(Agent, conversation.agent_id)
         question = await _question(db, conversation, agent) if conversation and agent and not lease.exhausted else None
+    logs.about(conversation_id=lease.subject_id)
     answer = None
     if question:
         with suppress(Refusal):
             answer = await ask_patiently(*question, deadline=time.monotonic() + RETRY_SECONDS, stopped=_never)
     async with transaction() as db:
-        current = await lock_conversation(db, lease.subject_id)
+        if conversation:
+            await lock_person(db, conversation.person_id)
         await jobs.finish(db, lease)
         if answer and conversation and agent:
+            current = await db.get(Conversation, conversation.id)
             reply, cost = answer
             await charge(db, payer_for(conversation, agent, Purpose.TITLE), cost)
             if current and not current.titled and (title := as_title(reply.text)):

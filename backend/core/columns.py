@@ -3,6 +3,7 @@
 import inspect
 import zlib
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import orjson
@@ -49,6 +50,8 @@ def big_integer(**options: Any) -> Any:
 
 def json_value(**options: Any) -> Any:
     """Changes inside the value are not noticed: assign a new one."""
+    if factory := options.get("default_factory"):
+        options["default_factory"] = _without_arguments(partial(factory))
     return Field(sa_type=sa.JSON, **options)
 
 
@@ -74,11 +77,7 @@ class _PackedJson(sa.TypeDecorator[Any]):
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> bytes:  # noqa: ARG002
         plain = orjson.dumps(value)
-        if len(plain) <= _WORTH_PACKING:
-            return plain
-        bits = min(len(plain).bit_length(), zlib.MAX_WBITS)  # setting up a full window takes longer than a short step
-        packer = zlib.compressobj(1, wbits=bits, memLevel=bits - 7)
-        return packer.compress(plain) + packer.flush()
+        return zlib.compress(plain, 1) if len(plain) > _WORTH_PACKING else plain
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:  # noqa: ARG002
         return value and orjson.loads(value if value.startswith(b"{") else zlib.decompress(value))

@@ -138,7 +138,7 @@ class Database:
     async def ask(self, statement: Prepared, /, **values: Any) -> list[Any]:
         """Its rows, as named tuples."""
         compiled = statement.on((link := await self._ready(statement)).dialect)
-        if statement.locks:
+        if statement.excludes:
             self._let_go()
         return [compiled.read(each) for each in await self._fetch(link, compiled.sql, compiled.arguments(values))]
 

@@ -11,9 +11,11 @@ from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
 from sqlalchemy.sql import visitors
 from sqlalchemy.sql.compiler import SQLCompiler
 
+_POSTGRESQL = postgresql.dialect()
 _Convert = Callable[[Any], Any] | None
 
 
@@ -44,7 +46,9 @@ class Prepared:
         parts = [getattr(each, "table", each) for each in visitors.iterate(statement)]
         self.tables = frozenset(each.name for each in parts if isinstance(each, sa.TableClause))
         self.written: str = statement.table.name if statement.is_dml else ""
-        self.locks = statement.is_dml or "FOR " in str(statement)
+        lock = "UPDATE" if statement.is_dml else str(statement.compile(dialect=_POSTGRESQL)).partition(" FOR ")[2]
+        self.locks = bool(lock)
+        self.excludes = "UPDATE" in lock  # so rows that were read before it may have changed while it waited
 
     def on(self, dialect: sa.Dialect) -> Compiled:
         if not (compiled := self._compiled.get(dialect.name)):

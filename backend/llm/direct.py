@@ -17,6 +17,7 @@ import openai
 import orjson
 from litellm.litellm_core_utils.exception_mapping_utils import exception_type
 from litellm.litellm_core_utils.llm_response_utils.convert_dict_to_response import convert_to_model_response_object
+from litellm.litellm_core_utils.prompt_templates.factory import THOUGHT_SIGNATURE_SEPARATOR
 from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 from litellm.llms.openai.chat.gpt_transformation import OpenAIGPTConfig
 from litellm.llms.openai.common_utils import OpenAIError, drop_params_from_unprocessable_entity_error
@@ -58,8 +59,8 @@ class _Way:
     async def body(self, messages: list[Json], sent: list[Json]) -> Json:
         """`sent` are the first messages, already transformed. The others are added to it."""
         if new := messages[len(sent) :]:
-            name = f"{PROVIDER}/{self.model}"
-            unsigned: Any = messages_without_foreign_thought_signatures("acompletion", name, new, None)
+            name, signed = f"{PROVIDER}/{self.model}", THOUGHT_SIGNATURE_SEPARATOR.encode() in orjson.dumps(new)
+            unsigned: Any = signed and messages_without_foreign_thought_signatures("acompletion", name, new, None)
             sound: Any = validate_and_fix_openai_messages(unsigned or new)
             sent += (await self.config.async_transform_request(self.model, sound, {}, self.context, {}))["messages"]
         return self.rest | {"messages": sent}

@@ -80,7 +80,7 @@ def _item_open_to_person(level: Level) -> Rows:
 
 async def item_for(db: Database, person_id: str, item_id: str, level: Level = Level.VIEW) -> Item | None:
     """Also one that is in the trash."""
-    return next(iter(await db.load(_item_open_to_person(level), id=item_id, person=person_id)), None)
+    return next(iter(await db.question(_item_open_to_person(level), list, id=item_id, person=person_id)), None)
 
 
 def visible_to(person: Person) -> Condition:

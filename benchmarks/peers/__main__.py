@@ -95,9 +95,9 @@ with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         figures["database bytes a task, KB"].append(
             (engine.stored_bytes() - stored[engine]) / 1024 / (samples * TASKS_A_SAMPLE + 5)
         )
-    for _ in range(0 if QUICK else LOAD_SAMPLES):
-        for engine, figures in results.items():
-            under_load(engine, figures)
+    for sample in range(0 if QUICK else LOAD_SAMPLES):
+        for engine in (*ours, *(peers[:1] if sample else peers)):  # DBOS takes minutes, and is far from the best
+            under_load(engine, results[engine])
     print(
         "| median (least–most) |",
         " | ".join(each.name for each in results),

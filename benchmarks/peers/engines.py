@@ -120,10 +120,7 @@ class Peer(Engine):
 
     def start(self, names):
         print(*names, file=self.process.stdin, flush=True)
-
-    def finish(self):
-        assert self.process.stdout.readline() == "done\n"
-        super().finish()
+        assert self.process.stdout.readline() == "done\n", f"{self.name} has failed"
 
 
 class Cowork(Engine):

@@ -37,7 +37,9 @@ async def set_up(database_url, api_base, tools):
     model = OpenAIChatModel(
         "m",
         provider=OpenAIProvider(
-            openai_client=AsyncOpenAI(base_url=api_base, api_key="none", max_retries=0, http_client=client)
+            openai_client=AsyncOpenAI(
+                base_url=api_base, api_key="none", max_retries=0, timeout=None, http_client=client
+            )
         ),
     )
     for name, function in (("coordinator", delegate), ("subtask", use_tool)):

@@ -64,8 +64,8 @@ def _filled(stack, folder, scale):
     def stream():
         chat = team.conversation(mode="chat", agent=agent)
         asked = model.take("chat")
-        for _ in range(200 * scale):
-            asked.stream("茶的出口")
+        for number in range(200 * scale):
+            asked.stream(f"茶 {number}")
         asked.say("。")
         eventually(lambda: not chat.status["can_stop"])
 

@@ -166,7 +166,7 @@ def _peak_megabytes(site, action):
     server, peak = psutil.Process(site.process.pid), 0
 
     def held():
-        return sum(each.memory_info().rss for each in (server, *server.children())) / 2**20
+        return sum(each.memory_info().rss for each in (server, *server.children(recursive=True))) / 2**20
 
     before = held()
     (working := threading.Thread(target=action)).start()

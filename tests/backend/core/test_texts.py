@@ -1,4 +1,5 @@
 import ast
+import tomllib
 from pathlib import Path
 from string import Formatter
 
@@ -26,6 +27,12 @@ def test_both_languages_have_the_same_placeholders():
     assert [
         key for key, pair in CATALOGUE.items() if len({frozenset(placeholders(each)) for each in pair.values()}) > 1
     ] == []
+
+
+def test_no_two_files_define_the_same_text():
+    files = (Path(backend.__file__).parent / "core/texts").glob("*.toml")
+    sections = [section for path in files for section in tomllib.loads(path.read_text("utf-8")).values()]
+    assert sum(map(len, sections)) == len(CATALOGUE)
 
 
 def test_every_text_that_the_source_names_exists_and_is_given_its_values(site):

@@ -1,4 +1,7 @@
-"""The one catalogue of what people read, in `texts.toml`."""
+"""The catalogue of every text that people read, with one TOML file for each feature.
+
+An entry is `name = [Traditional Chinese, English]`, with its values in {braces}. Several files may add to one section.
+"""
 
 import tomllib
 from enum import StrEnum
@@ -19,7 +22,8 @@ class Language(StrEnum):
 
 CATALOGUE: dict[str, dict[Language, str]] = {
     f"{section}.{name}": dict(zip(Language, pair, strict=True))
-    for section, entries in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items()
+    for path in sorted(Path(__file__).parent.glob("*.toml"))
+    for section, entries in tomllib.loads(path.read_text("utf-8")).items()
     for name, pair in entries.items()
 }
 

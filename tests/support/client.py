@@ -66,6 +66,11 @@ class Person:
         """Replace an item's list with `{to: level}`."""
         self.put(f"/permissions/{item_id}", grants=[{"to": to, "level": level} for to, level in levels.items()])
 
+    def bring_into(self, project_id, colleague):
+        """Invite a colleague to one's project, and have them agree."""
+        for each in (self, colleague):
+            each.put(f"/projects/{project_id}/members/{colleague.id}")
+
     def attach(self, content, name="notes.txt"):
         return self.upload("/attachments", content, name)["id"]
 

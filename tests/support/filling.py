@@ -14,7 +14,7 @@ def fill(site, model):
     team = Team(site.set_up(), model)
     me, colleague = team.me, team.person("陳志明", weekly_credits=12.5)
     project = me.post("/projects", name="採購部")["id"]
-    me.put(f"/projects/{project}/members/{colleague.id}")
+    me.bring_into(project, colleague)
     me.patch("/me", current_project_id=project)
     key = me.post("/keys", name="部門金鑰", provider="openai", api_key="sk-the-departments")["id"]
     agent = team.agent(project_id=project, instructions="先查價目表", tools=["send_email", "create_document"])

@@ -10,6 +10,7 @@ from backend.accounts.sign_ins import COOKIE, signed_in_person
 from backend.accounts.tables import Person
 from backend.core.database import Database, Transaction, reading, transaction
 from backend.core.errors import Forbidden, NotFound
+from backend.core.fairness import set_current_person
 from backend.core.paging import Window
 from backend.core.site import public_url
 
@@ -46,6 +47,7 @@ async def caller(request: Request, token: Token) -> Person:
     async with reading() as db:
         person = await signed_in_person(db, token)
     request.state.language = person.language
+    set_current_person(person.id)
     if "\x00" in request.scope["path"]:  # no id has one, and PostgreSQL would refuse to look
         raise NotFound
     return person

@@ -34,6 +34,7 @@ class JobKind(StrEnum):
     PURGE = "purge"
     DROP_ATTACHMENT = "drop_attachment"
     DROP_SHEET = "drop_sheet"
+    ERASE_ACCOUNT = "erase_account"
 
 
 class Job(SQLModel, table=True):

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from backend.core.errors import BadInput
+from backend.core.fairness import FairLimiter
 from backend.core.outages import outage_of
 
 SECONDS = 300
@@ -27,7 +28,7 @@ IDLE_SECONDS = 3600
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_places = asyncio.Semaphore(AT_ONCE)
+_slots = FairLimiter(AT_ONCE, per_person=AT_ONCE // 2)
 _idle: dict[subprocess.Popen[bytes], asyncio.TimerHandle] = {}  # launchers, each with the timer that ends it
 
 
@@ -43,7 +44,7 @@ async def scratch() -> AsyncIterator[Path]:
 
 async def apart(function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
     job = pickle.dumps((function, arguments, options))
-    async with _places:
+    async with _slots.slot():
         launcher = _take_launcher()
         try:
             answer = await asyncio.to_thread(_ask, launcher, job)

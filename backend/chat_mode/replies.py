@@ -15,6 +15,7 @@ from backend.chat_mode.by_workflow import answering_run, as_reply, caller_of, pl
 from backend.chat_mode.draft import Draft, steps_of, written
 from backend.chat_mode.events import end_turn, later_message
 from backend.chat_mode.history import history
+from backend.chat_mode.queueing import seconds_to_wait
 from backend.chat_mode.tables import Turn
 from backend.conversations.access import Holding, announce
 from backend.conversations.addresses import note_from_item
@@ -52,6 +53,9 @@ async def reply(lease: jobs.Lease) -> None:
         conversation = await _hold(db, lease)
         person, turn = await db.get_one(Person, conversation.person_id), await db.get_one(Turn, lease.subject_id)
         place = place_of(person, conversation, await db.get_one(Agent, conversation.agent_id), turn)
+        if (seconds := await seconds_to_wait(db, place, turn)) and not await jobs.fence(db, lease):
+            await jobs.postpone(db, lease, seconds)
+            return
         try:
             run = await _run_of(db, lease, place, turn)
             work = await caller_of(db, lease, place, turn) if run else await _open(db, lease, place, turn)

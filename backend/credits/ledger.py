@@ -17,6 +17,7 @@ from backend.core.ids import new_id
 from backend.core.prepared import Prepared
 from backend.core.rows import shape_of
 from backend.core.settings import settings
+from backend.credits.brake import PastAllowance, is_past_margin
 from backend.credits.tables import ApiUsage, ConversationSpending, DailyUsage, Purpose, ServiceKind, Usage
 
 T = TypeVar("T")
@@ -32,10 +33,16 @@ _SPENDING = sa.union_all(
         for each in (DailyUsage, ApiUsage)
     )
 ).subquery()
-_SPENT_SINCE = Prepared(
-    sa.select(
-        *(sa.func.sum(_SPENDING.c.units).filter(_SPENDING.c.day >= sa.bindparam(start)) for start in ("week", "month"))
+_SPENT_SINCE = sa.select(
+    *(
+        sa.func.sum(_SPENDING.c.units).filter(_SPENDING.c.day >= sa.bindparam(start)).label(start)
+        for start in ("week", "month")
     )
+).subquery()
+_ALLOWANCE = Prepared(
+    sa.select(*_SPENT_SINCE.c, col(Person.weekly_units), col(Person.monthly_units), col(Person.unlimited_credits))
+    .join_from(Person, _SPENT_SINCE, sa.true())
+    .where(col(Person.id) == sa.bindparam("person"))
 )
 
 
@@ -88,12 +95,13 @@ def _add_to(total: Literal["day", "conversation"]) -> Prepared:
     )
 
 
-def _since_week_and_month(db: Database, person_id: str, then: Callable[[int, int], T]) -> Question[T]:
+def _read_allowance(db: Database, person_id: str, then: Callable[[int, int, Any], T]) -> Question[T]:
+    """`then` is given the units spent this week and this month, and the row with the person's current limits."""
     day = today()
     starts = {"week": day - timedelta(days=day.weekday()), "month": day.replace(day=1)}
     return db.question(
-        _SPENT_SINCE,
-        lambda rows: then(*(int(units or 0) for units in rows[0])),
+        _ALLOWANCE,
+        lambda rows: then(int(rows[0].week or 0), int(rows[0].month or 0), rows[0]),
         **starts,
         person=person_id,
         earlier=min(starts.values()),
@@ -101,14 +109,23 @@ def _since_week_and_month(db: Database, person_id: str, then: Callable[[int, int
 
 
 def spent_this_week_and_month(db: Database, person_id: str) -> Question[tuple[int, int]]:
-    return _since_week_and_month(db, person_id, lambda week, month: (week, month))
+    return _read_allowance(db, person_id, lambda week, month, _limits: (week, month))
 
 
 def has_credits(db: Database, person: Person) -> Question[bool]:
-    def is_within(week: int, month: int) -> bool:
-        return person.unlimited_credits or (week < person.weekly_units and month < person.monthly_units)
+    def is_within(week: int, month: int, limits: Any) -> bool:
+        return limits.unlimited_credits or (week < limits.weekly_units and month < limits.monthly_units)
 
-    return _since_week_and_month(db, person.id, is_within)
+    return _read_allowance(db, person.id, is_within)
+
+
+async def brake_at_allowance(db: Database, person_id: str) -> None:
+    def is_past(week: int, month: int, limits: Any) -> bool:
+        past = is_past_margin(week, limits.weekly_units) or is_past_margin(month, limits.monthly_units)
+        return past and not limits.unlimited_credits
+
+    if await _read_allowance(db, person_id, is_past):
+        raise PastAllowance
 
 
 def spent_in_conversation(db: Database, conversation_id: str) -> Question[int]:

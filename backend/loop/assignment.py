@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Generic, Protocol, TypeVar
 
-from backend.core.database import Transaction
+from backend.core.database import Database, Transaction
 from backend.core.errors import Refusal
 from backend.core.jobs import Lease
 from backend.core.texts import Language, text
@@ -58,6 +58,7 @@ class Assignment(Generic[C]):
     if_cut_off: str  # what the model is told
     if_empty: str | None = None  # None: an empty reply is an answer
     answer: Answer | None = None
+    brake_at_cap: Callable[[Database, str], Awaitable[None]] | None = None  # given the conversation's id
     earlier_rounds: int = 0  # before the last card: they do not count
     # For `work_on`. `hold` takes the person's lock and the job's fence, and `conclude` then ends the job.
     hold: Callable[[Transaction, Lease], Awaitable[object]] | None = None

@@ -9,6 +9,7 @@ from typing import Any
 from backend.core import jobs, logs
 from backend.core.database import reading
 from backend.core.errors import Refusal
+from backend.credits.ledger import brake_at_allowance
 from backend.llm.gateway import ask_patiently, ask_until
 from backend.llm.rounds import Json, Request
 from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Finished, Outcome
@@ -76,12 +77,26 @@ async def _go_round(progress: Progress, definitions: list[Json]) -> Outcome:
             return outcome
         if latest and work.between_rounds:
             await work.between_rounds(latest)
+        if latest:
+            await _brake(work)
         last = len(rounds) - work.earlier_rounds + 1 >= MAX_ROUNDS
         if last and latest and not latest.noted:
             await _note(progress, LAST_ROUND)
         if outcome := progress.halt():
             return outcome
         await _ask(progress, Request(progress.transcript.messages, definitions, last, progress.transcript.sent))
+
+
+async def _brake(work: Assignment[Any]) -> None:
+    """Raise `Braked` if a further round would be paid with credits that are too far overspent.
+
+    The first round needs no check, since work starts only while it is within its limits.
+    """
+    if work.route.spends_credits:
+        async with reading() as db:
+            await brake_at_allowance(db, work.payer.person_id)
+            if work.brake_at_cap:
+                await work.brake_at_cap(db, work.payer.conversation_id)
 
 
 async def _ask(progress: Progress, request: Request) -> None:

@@ -1,4 +1,4 @@
-"""Gathering what the rules must be told: the free place, and the three checks."""
+"""Gathering what the rules must be told: the free place, the three checks, and the brake at the cap."""
 
 from datetime import datetime
 
@@ -16,8 +16,11 @@ from backend.core.database import Database, Question
 from backend.core.prepared import Prepared
 from backend.core.settings import settings
 from backend.core.texts import text
+from backend.credits.brake import Braked, PastCap, is_past_margin
 from backend.credits.ledger import has_credits, spent_in_conversation
+from backend.credits.tables import ConversationSpending
 from backend.llm.rounds import Route
+from backend.loop.assignment import Failed, Outcome
 from backend.task_mode.rules import MAX_WORKING_CONVERSATIONS, Board, Checks
 from backend.task_mode.tables import Pause, Status, Task
 
@@ -27,6 +30,13 @@ _PLACES_TAKEN = Prepared(
         col(Task.settled) == false(),
         Task.id != bindparam("id"),
         col(Task.working) | (col(Task.waiting_since) < bindparam("since")),
+    )
+)
+_SPENT_AND_CAP = Prepared(
+    select(ConversationSpending.units, Agent.cap_units).where(
+        ConversationSpending.conversation_id == bindparam("id"),
+        Conversation.id == ConversationSpending.conversation_id,
+        Agent.id == Conversation.agent_id,
     )
 )
 
@@ -54,6 +64,18 @@ def _has_free_place(db: Database, task: Task, now: datetime) -> Question[bool]:
     """Conversations that have waited longer come first."""
     whose = {"person": task.person_id, "id": task.id, "since": task.waiting_since or now}
     return db.question(_PLACES_TAKEN, lambda rows: rows[0][0] < MAX_WORKING_CONVERSATIONS, **whose)
+
+
+async def brake_at_cap(db: Database, conversation_id: str) -> None:
+    if any(is_past_margin(*row) for row in await db.ask(_SPENT_AND_CAP, id=conversation_id)):
+        raise PastCap
+
+
+def braked_by(outcome: Outcome) -> Pause | None:
+    """Return the limit at which the brake ended a run or a subtask, if it did."""
+    if isinstance(outcome, Failed) and isinstance(outcome.cause, Braked):
+        return Pause.CAP if isinstance(outcome.cause, PastCap) else Pause.CREDITS
+    return None
 
 
 async def pause_text(db: Database, conversation: Conversation, reason: Pause) -> str:

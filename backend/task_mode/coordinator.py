@@ -23,6 +23,7 @@ from backend.loop.loop import work_on
 from backend.loop.transcript import Round, drop_opening, open_transcript, reopen_transcript
 from backend.task_mode import rules
 from backend.task_mode.briefing import MAX_CUTS, brief
+from backend.task_mode.checks import brake_at_cap, braked_by
 from backend.task_mode.scheduler import Scheduler, hold_run
 from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
 from backend.task_mode.tables import Closing, Run, Status, Subtask, Task
@@ -74,6 +75,7 @@ async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation, 
         tools=COORDINATOR_TOOLS,
         context=place,
         if_cut_off=CUT_OFF,
+        brake_at_cap=brake_at_cap,
         hold=hold_run,
         conclude=_conclude,
         locks_person=True,
@@ -132,7 +134,11 @@ async def _end(
     board, used = scheduler.board, _tools_used(rounds)
     closing = Closing.WROTE if WRITE_MESSAGE.name in used else Closing.SILENT
     if isinstance(outcome, Failed) and not run.stopped:
-        await _fail(scheduler, run, outcome)
+        if limit := braked_by(outcome):
+            await scheduler.brake(limit)
+        else:
+            await _fail(scheduler, run, outcome)
+        await _leave_unread(scheduler, run)
         closing = Closing.WROTE
     elif run.first_unread and not run.stopped and not used & {WRITE_MESSAGE.name, DELEGATE.name}:
         if text := _closing_text(outcome, rounds):
@@ -151,6 +157,10 @@ async def _fail(scheduler: Scheduler, run: Run, failed: Failed) -> None:
         MessageKind.ERROR, await scheduler.say("work.run_failed", cause=failed.cause.message(person.language))
     )
     run.failed = True
+
+
+async def _leave_unread(scheduler: Scheduler, run: Run) -> None:
+    """The next run reads again the messages and the subtasks' ends that this one was shown as new."""
     rules.leave_unread(scheduler.board.task, run)
     shown = col(Subtask.conversation_id) == run.conversation_id, col(Subtask.read_by) == run.id
     await scheduler.db.exec(update(Subtask).where(*shown).values(read_by=None))

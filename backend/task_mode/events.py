@@ -67,7 +67,7 @@ async def stop(db: Transaction, conversation: Conversation) -> None:
     for subtask in [each for each in board.subtasks if each.status is not Status.RUNNING]:
         if subtask.card_id:
             await end_card(db, conversation, subtask.card_id, CardStatus.STOPPED)
-        summary = await scheduler.say("summary.stopped" if subtask.card_id else "summary.stopped_before_start")
+        summary = await scheduler.say("summary.stopped" if subtask.model_id else "summary.stopped_before_start")
         scheduler.end_subtask(subtask, Status.FAILED, summary, wake=False)
     await scheduler.settle()
 

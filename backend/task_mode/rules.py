@@ -143,7 +143,7 @@ def take_unread(task: Task, run: Run, last_message: int) -> None:
 
 
 def leave_unread(task: Task, run: Run) -> None:
-    """A run failed. Its messages wait for the next one, but do not start it."""
+    """A run failed or was braked. Its messages wait for the next one, but do not start it."""
     if run.first_unread:
         task.first_unread, task.reread_until = run.first_unread, run.last_read
 

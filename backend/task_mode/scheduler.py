@@ -22,7 +22,7 @@ from backend.push.outbox import push_to
 from backend.task_mode import rules
 from backend.task_mode.checks import gather_checks, pause_text
 from backend.task_mode.rules import Board, PauseWork, StartRun, StartSubtasks
-from backend.task_mode.tables import Closing, Goal, GoalStatus, Run, Status, Subtask, Task
+from backend.task_mode.tables import Closing, Goal, GoalStatus, Pause, Run, Status, Subtask, Task
 
 _ITS_TASK = Task, Task.id == Conversation.id
 hold_run = Holding(Run, _ITS_TASK)
@@ -103,9 +103,17 @@ class Scheduler:
                     self.set_status(subtask, Status.RUNNING)
                     await jobs.schedule(self.db, JobKind.SUBTASK, subtask.id)
             case PauseWork(reason):
-                rules.pause(self.board.task, reason)
-                await self.post(MessageKind.PAUSED, await pause_text(self.db, self.conversation, reason))
-                self.board.task.closing = Closing.WROTE
+                await self._pause(reason)
+
+    async def brake(self, reason: Pause) -> None:
+        """Pause for work that the brake has ended. A pause that is already on writes no second message."""
+        if not self.board.task.paused:
+            await self._pause(reason)
+
+    async def _pause(self, reason: Pause) -> None:
+        rules.pause(self.board.task, reason)
+        await self.post(MessageKind.PAUSED, await pause_text(self.db, self.conversation, reason))
+        self.board.task.closing = Closing.WROTE
 
     async def post(self, kind: MessageKind, message: str, **fields: Any) -> None:
         """Write one of the AI's messages, each of which is pushed."""

@@ -91,7 +91,7 @@ async def _follow_goal(scheduler: Scheduler, goal: Goal) -> None:
         if subtask.status is Status.AWAITING_APPROVAL:
             (await scheduler.db.get_one(Card, subtask.card_id)).goal_dropped = dropped
             announce(scheduler.db, scheduler.conversation, Part.MESSAGES)
-        elif dropped and subtask.status is Status.QUEUED and not subtask.card_id:
+        elif dropped and subtask.status is Status.QUEUED and not subtask.model_id:
             subtask.read_by = scheduler.board.task.run_id
             scheduler.end_subtask(subtask, Status.FAILED, await scheduler.say("summary.goal_dropped"), wake=False)
     await scheduler.settle()

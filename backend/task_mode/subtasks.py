@@ -1,4 +1,4 @@
-"""The job of one subtask, from its start or from a card's answer until it ends or needs a card."""
+"""The job of one subtask, from its start or from a card's answer until it ends, needs a card or is braked."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -24,6 +24,7 @@ from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Fini
 from backend.loop.loop import work_on
 from backend.loop.tools import SHOWN_AT_ONCE
 from backend.loop.transcript import Round, open_transcript
+from backend.task_mode.checks import brake_at_cap, braked_by
 from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler, hold_subtask
 from backend.task_mode.sidebar import background_of
@@ -67,6 +68,11 @@ async def _conclude(db: Transaction, work: Assignment[Workplace], outcome: Outco
     subtask = await db.get_one(Subtask, work.lease.subject_id)
     if isinstance(outcome, NeedsCard) and not subtask.stopped:
         await _raise_card(scheduler, subtask, outcome, work.route.model.name, work.language)
+    elif (limit := braked_by(outcome)) and not subtask.stopped:
+        # It keeps its transcript, and goes on from there once it passes the checks that any subtask starts with.
+        subtask.begun, subtask.answered_at = False, None
+        scheduler.set_status(subtask, Status.QUEUED)
+        await scheduler.brake(limit)
     else:
         status, summary = _verdict(outcome, work.language, stopped=subtask.stopped)
         if len(summary) > SHOWN_AT_ONCE:
@@ -115,6 +121,7 @@ async def _begin(
         if_cut_off=CUT_OFF,
         if_empty=EMPTY,
         answer=answer,
+        brake_at_cap=brake_at_cap,
         hold=hold_subtask,
         conclude=_conclude,
         opening=opening,

@@ -37,7 +37,7 @@ class Task(SQLModel, table=True):
     news: bool = False  # a subtask's end or a card's answer is unread
     attended: bool = False  # the person has written or answered since the last run started
     unattended_runs: int = 0
-    reread_until: int = 0  # messages up to this one were read by a run that failed
+    reread_until: int = 0  # messages up to this one were read by a run that failed or was braked
     paused: Pause | None = choice(Pause, default=None)
     may_resume: bool = False  # a message has come since the pause
     closing: Closing | None = choice(Closing, default=None)
@@ -90,8 +90,8 @@ class Subtask(SQLModel, table=True):
     status: Status = choice(Status, default=Status.QUEUED)
     held: bool = True  # until the rest of its round's calls have run
     stopped: bool = False
-    begun: bool = False  # a worker has taken it up since it was delegated or answered
-    model_id: str | None = None
+    begun: bool = False  # a worker has taken it up since it was delegated, answered or braked
+    model_id: str | None = None  # set when a worker first opens it
     thinking: Thinking = choice(Thinking, default=Thinking.FAST)
     card_id: str | None = None  # its latest
     card_expires_at: datetime | None = None

@@ -62,8 +62,8 @@ async def members_of(db: Database, person: Person, project_id: str) -> list[Pers
     )
 
 
-async def require_manager(db: Database, person: Person, project_id: str) -> None:
-    if not may_manage(person, await access_project(db, person, project_id)):
+def require_manager(person: Person, project: Project) -> None:
+    if not may_manage(person, project):
         raise Forbidden("project_makers_only")
 
 
@@ -71,13 +71,16 @@ async def enrol(db: Transaction, person_id: str, project_id: str) -> None:
     await db.run(upsert(Membership).values(person_id=person_id, project_id=project_id).on_conflict_do_nothing())
 
 
-async def remove_member(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
+async def end_membership(db: Transaction, person: Person, project_id: str, member_id: str) -> None:
     """Anyone may leave."""
-    if not may_manage(person, project := await access_project(db, person, project_id)) and member_id != person.id:
-        raise Forbidden("project_makers_only")
+    project = await access_project(db, person, project_id)
+    if member_id != person.id:
+        require_manager(person, project)
     # The lock is against making it current meanwhile.
-    if member := await db.get(Person, member_id, with_for_update={"key_share": True}):
-        audit(db, person, "member_removed", project.name, member.email)
+    member = await db.get(Person, member_id, with_for_update={"key_share": True})
+    if not member or not await is_member(db, member_id, project_id):
+        return
+    audit(db, person, "member_removed", project.name, member.email)
     await db.exec(
         update(Person)
         .where(col(Person.id) == member_id, col(Person.current_project_id) == project_id)

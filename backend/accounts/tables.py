@@ -24,6 +24,11 @@ class Person(SQLModel, table=True):
     # A super admin or the operator gave the email. One who is invited may type in anybody's.
     email_vouched: bool = Field(default=True, sa_column_kwargs={"server_default": sa.false()})
 
+    @property
+    def removed(self) -> bool:
+        """A removed account keeps its row, without a name or a password, for what still points to it."""
+        return not self.password_hash
+
 
 class Identity(SQLModel, table=True):
     """Who a person is to an OpenID Connect provider."""

@@ -13,11 +13,11 @@ def _experts_of(agent: Agent) -> SelectOfScalar[Agent]:
     return AGENTS.where(Agent.id != agent.id, open_to_agent(agent.item))
 
 
-async def find_expert(db: Database, agent: Agent, expert_id: str) -> Agent | None:
+async def find_expert(db: Database, agent: Agent, expert_id: str, *, person_id: str = "") -> Agent | None:
     return (await db.exec(_experts_of(agent).where(Agent.id == expert_id))).first()
 
 
-async def search_experts(db: Database, agent: Agent, words: str, limit: int) -> list[Agent]:
+async def search_experts(db: Database, agent: Agent, words: str, limit: int, *, person_id: str = "") -> list[Agent]:
     """Best match first. Others fill the list, since a description may be in another language than the words."""
     found = list(await db.exec(best_matches(_experts_of(agent), words).limit(limit)))
     if words and len(found) < limit:

@@ -4,13 +4,12 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
-from backend.accounts import people, projects, sign_ins
+from backend.accounts import joining, people, projects, sign_ins
 from backend.accounts.audit import list_entries
 from backend.accounts.people import NewPerson, OwnChange, PersonChange, PersonView, view_person
 from backend.accounts.projects import ProjectView
 from backend.accounts.sign_ins import TokenView
 from backend.accounts.tables import AuditEntry
-from backend.agents.joining import add_or_invite
 from backend.api.dependencies import Caller, Paging, Reading, Token, Writing
 from backend.api.files import Folder, download
 from backend.core.paging import Page
@@ -79,11 +78,12 @@ async def create_project(person: Caller, fields: NewProject, db: Writing) -> Pro
 
 @router.put("/projects/{project_id}/members/{user_id}", status_code=204)
 async def add_member(person: Caller, project_id: str, user_id: str, response: Response, db: Writing) -> None:
-    """202: joining would open the person's key or pages to the project, so they have been asked."""
-    if not await add_or_invite(db, person, project_id, user_id):
+    """The maker's call invites (202), and the same call by the invited person agrees. A super admin's adds at once."""
+    if not await joining.add_member(db, person, project_id, user_id):
         response.status_code = 202
 
 
 @router.delete("/projects/{project_id}/members/{user_id}", status_code=204)
 async def remove_member(person: Caller, project_id: str, user_id: str, db: Writing) -> None:
-    await projects.remove_member(db, person, project_id, user_id)
+    """Also withdraws or declines an invitation."""
+    await joining.remove_member(db, person, project_id, user_id)

@@ -2,7 +2,7 @@
 
 import re
 
-from sqlmodel import col, select
+from sqlmodel import col, delete, select
 
 from backend.accounts.tables import Person
 from backend.core.database import Database, Transaction, upsert
@@ -43,3 +43,13 @@ async def embed_pictures(db: Transaction, person: Person, document_id: str, mark
 async def pictures_in(db: Database, document_id: str) -> list[str]:
     query = select(Item.id).join(Embedding, col(Embedding.file_id) == Item.id)
     return list(await db.exec(query.where(Embedding.document_id == document_id, NOT_TRASHED)))
+
+
+async def drop_removed_pictures(db: Transaction, document_id: str, markdown: str) -> None:
+    """Close to a page's readers the pictures that its new text, `markdown`, no longer shows.
+
+    An old version does not open them again: only somebody who can see a picture can put it back.
+    """
+    embedded = await db.exec(select(Embedding.file_id).where(Embedding.document_id == document_id))
+    if removed := set(embedded) - set(ADDRESS.findall(markdown)):
+        await db.run(delete(Embedding).filter_by(document_id=document_id).where(col(Embedding.file_id).in_(removed)))

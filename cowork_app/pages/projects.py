@@ -41,6 +41,20 @@ def _member(project: Any, member: Any) -> rx.Component:
     )
 
 
+def _invited(project: Any, person: Any) -> rx.Component:
+    label = t("people.withdraw")
+    withdraw = form_dialog(
+        label,
+        State.remove_member,
+        el.p(t("projects.withdraw_explanation", name=person.name)),
+        icon="x",
+        confirm=label,
+        extra={"id": project.id, "member_id": person.id},
+    )
+    waiting = el.span(t("projects.waiting"), class_name="tag")
+    return el.li(avatar(person.name), described(rx.fragment(person.name, waiting), person.email), withdraw)
+
+
 def _team(team: Any) -> rx.Component:
     project = team.project
     email = field(t("field.email"), "email", type="email", required=True)
@@ -48,14 +62,18 @@ def _team(team: Any) -> rx.Component:
         t("projects.add_member"),
         State.add_member,
         email,
+        el.p(
+            rx.cond(SessionState.me.admin, t("projects.added_at_once"), t("projects.asked_first")), class_name="faint"
+        ),
         icon="user-plus",
         look="small",
-        confirm=t("sharing.add"),
+        confirm=rx.cond(SessionState.me.admin, t("sharing.add"), t("projects.invite")),
         extra={"id": project.id},
     )
     return section(
         project.name,
         listing(team.members, lambda member: _member(project, member)),
+        listing(team.invited, lambda person: _invited(project, person)),
         rx.cond(project.manager, el.div(add)),
     )
 

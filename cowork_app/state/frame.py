@@ -5,9 +5,9 @@ from datetime import datetime
 
 import reflex as rx
 
+from backend.accounts.joining import ReceivedInvitation, invitations_for
 from backend.accounts.people import OwnChange, change_own
 from backend.accounts.tables import Person
-from backend.agents.joining import Asked, invitations_for
 from backend.conversations.search import Found, search_conversations
 from backend.core.database import Database, reading, transaction
 from backend.core.strings import Words
@@ -87,7 +87,7 @@ class SearchState(rx.State):
 
 class BellState(rx.State):
     shares: rx.Field[list[ShareView]] = rx.field(default_factory=list)
-    invitations: rx.Field[list[Asked]] = rx.field(default_factory=list)
+    invitations: rx.Field[list[ReceivedInvitation]] = rx.field(default_factory=list)
     unseen: rx.Field[int] = rx.field(0)
 
     @action

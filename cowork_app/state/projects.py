@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import reflex as rx
 
-from backend.accounts import people, projects
+from backend.accounts import joining, people, projects
 from backend.accounts.people import Email, OwnChange
 from backend.accounts.projects import ProjectView
-from backend.agents import joining
-from backend.core.database import reading, transaction
+from backend.accounts.tables import Person
+from backend.core.database import Database, reading, transaction
 from backend.core.errors import NotFound
 from backend.core.strings import Text
 from cowork_app.state.account import Named
@@ -26,6 +26,7 @@ class Member:
 class Team:
     project: ProjectView
     members: list[Member]
+    invited: list[Member]  # shown to its managers
 
 
 class NewMember(Target):
@@ -62,7 +63,7 @@ class ProjectsState(rx.State):
         async with transaction() as db:
             if not (member := await people.person_with_email(db, fields.email)):
                 raise NotFound("nobody_with_email", email=fields.email)
-            added = await joining.add_or_invite(db, asker(), fields.id, member.id)
+            added = await joining.add_member(db, asker(), fields.id, member.id)
         await _read(self)
         if not added:
             await notify(self, "projects.invited")
@@ -70,23 +71,25 @@ class ProjectsState(rx.State):
     @action
     async def answer(self, project_id: Text, accept: bool) -> None:
         async with transaction() as db:
-            await joining.answer_invitation(db, asker(), project_id, accept=accept)
+            await (joining.add_member if accept else joining.remove_member)(db, asker(), project_id, asker().id)
         await _read(self)
 
     @request
     async def remove_member(self, fields: OldMember) -> None:
         async with transaction() as db:
-            await projects.remove_member(db, asker(), fields.id, fields.member_id)
+            await joining.remove_member(db, asker(), fields.id, fields.member_id)
         await _read(self)
 
 
 async def _read(state: ProjectsState) -> None:
     async with reading() as db:
         state.current = (await people.access_person(db, asker().id)).current_project_id or ""
-        state.teams = [
-            Team(
-                project,
-                [Member(each.id, each.name, each.email) for each in await projects.members_of(db, asker(), project.id)],
-            )
-            for project in await projects.list_projects(db, asker())
-        ]
+        state.teams = [await _team(db, project) for project in await projects.list_projects(db, asker())]
+
+
+async def _team(db: Database, project: ProjectView) -> Team:
+    def shown(some: list[Person]) -> list[Member]:
+        return [Member(each.id, each.name, each.email) for each in some]
+
+    invited = await joining.invited_to(db, asker(), project.id) if project.manager else []
+    return Team(project, shown(await projects.members_of(db, asker(), project.id)), shown(invited))

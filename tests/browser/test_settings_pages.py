@@ -67,19 +67,23 @@ def test_a_person_makes_and_revokes_a_token_and_changes_their_password(visit, si
     assert Person(site, me.email, "another long password").id == me.id
 
 
-def test_a_person_makes_a_project_adds_a_member_and_makes_it_current(visit, site, team, me, screen):
+def test_a_person_makes_a_project_invites_a_member_and_makes_it_current(visit, site, team, me, screen):
     colleague = team.person("陳志明")
     page = visit(site, "/projects", me)
     button(page, "建立專案").click()
     fill(page, {"名稱": "採購部"})
     button(page, "建立").click()
+    row = page.get_by_role("region", name="採購部").get_by_role("listitem").filter(has_text="陳志明")
     button(page, "加入成員").click()
     fill(page, {"電子郵件": colleague.email})
-    button(page, "加入").click()
-    expect(page.get_by_role("region", name="採購部").get_by_role("listitem")).to_have_count(2)
+    button(page, "送出邀請").click()
+    expect(row).to_contain_text("等待同意")
     page.get_by_role("combobox", name="目前的專案").select_option(label="採購部")
     project = eventually(lambda: me.get("/me")["current_project_id"])
-    assert colleague.patch("/me", current_project_id=project)["current_project_id"] == project
+    button(row, "收回邀請").click()
+    button(page.get_by_role("dialog"), "收回邀請").click()
+    expect(row).to_have_count(0)
+    assert colleague.request("PUT", f"/projects/{project}/members/{colleague.id}").status_code == 404
 
 
 def test_usage_is_charted_filtered_and_exported(visit, site, team, me, screen):
@@ -134,9 +138,7 @@ def test_the_checklist_sets_and_tests_mail_and_the_address_which_lets_a_password
         expect(page.get_by_text("把工作交給 AI")).to_be_visible()
 
 
-def test_a_person_whose_key_a_project_would_reach_is_asked_before_joining(visit, site, team, me, screen):
-    key = me.post("/keys", name="Mine", provider="openai", api_key="sk-mine")["id"]
-    team.agent(keys={"openai": key})
+def test_a_person_is_asked_before_joining_a_project(visit, site, team, me, screen):
     maker = team.person("陳志明")
     project = maker.post("/projects", name="新專案")["id"]
     assert maker.request("PUT", f"/projects/{project}/members/{me.id}").status_code == 202

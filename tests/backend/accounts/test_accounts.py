@@ -134,7 +134,7 @@ def test_another_origin_can_neither_use_the_cookie_nor_sign_in(me, browser, orig
 def test_leaving_a_project_ends_it_as_the_current_one(team, me):
     project, other = me.post("/projects", name="專案")["id"], team.person()
     assert other.request("PATCH", "/me", json={"current_project_id": project}).status_code == 404
-    me.put(f"/projects/{project}/members/{other.id}")
+    me.bring_into(project, other)
     other.patch("/me", current_project_id=project)
     assert other.request("DELETE", f"/projects/{project}/members/{me.id}").status_code == 403
     other.delete(f"/projects/{project}/members/{other.id}")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from backend.accounts.joining import invitations_for
 from tests.support.client import SITE_KEY
 from tests.support.model import call
 
@@ -14,26 +15,44 @@ def experts_of(team, model, owner, agent):
     return [each["id"] for each in run.results[0]["experts"]]
 
 
-@pytest.mark.parametrize("stake", ["key", "page", "open page", "nothing"])
-def test_a_strangers_project_reaches_no_key_or_page_of_someone_it_adds(team, me, model, stake):
-    agent, page = team.agent(), me.post("/documents", title="Salaries", markdown="Text")["id"]
-    if stake == "key":
-        me.patch(
-            f"/agents/{agent}", keys={"openai": me.post("/keys", name="K", provider="openai", api_key="sk-mine")["id"]}
-        )
-    me.share(page, {"page": {f"agent:{agent}": "view"}, "open page": {"all_agents": "view"}}.get(stake, {}))
-    stranger = team.person()
-    project = stranger.post("/projects", name="Bait")["id"]
-    stranger.put(f"/projects/{project}/members/{me.id}")
+@pytest.fixture
+def invitation(team, me):
+    """The path of my membership of a project to which its maker has invited me, and the maker."""
+    maker = team.person()
+    path = f"/projects/{maker.post('/projects', name='Team')['id']}/members/{me.id}"
+    assert me.request("PUT", path).status_code == 404
+    assert maker.request("PUT", path).status_code == 202
+    return path, maker
 
-    assert experts_of(team, model, stranger, team.agent(stranger, project_id=project)) == (
-        [agent] if stake == "nothing" else []
-    )
+
+def test_a_project_reaches_nothing_of_an_invited_person_until_they_agree(team, me, model, invitation):
+    path, maker = invitation
+    mine, theirs = team.agent(), team.agent(maker, project_id=path.split("/")[2])
+    assert maker.request("PUT", path).status_code == 202
+    assert team.person().request("PUT", path).status_code == 404
+    assert experts_of(team, model, maker, theirs) == []
+    assert [each.request("PUT", path).status_code for each in (me, me, maker)] == [204] * 3
+    assert experts_of(team, model, maker, theirs) == [mine]
+
+
+@pytest.mark.parametrize("end", ["withdrawn", "declined", "used", "maker left", "maker deactivated", "maker removed"])
+def test_an_invitation_that_has_ended_lets_nobody_in(site, team, me, invitation, end):
+    path, maker = invitation
+    {
+        "withdrawn": lambda: maker.delete(path),
+        "declined": lambda: me.delete(path),
+        "used": lambda: (team.admin.put(path), maker.delete(path)),
+        "maker left": lambda: maker.delete(path.replace(me.id, maker.id)),
+        "maker deactivated": lambda: team.admin.patch(f"/users/{maker.id}", active=False),
+        "maker removed": lambda: maker.post(f"/users/{maker.id}/remove", email=maker.email),
+    }[end]()
+    assert site.call(invitations_for, me) == []
+    assert me.request("PUT", path).status_code == 404
 
 
 def test_an_agent_is_no_way_back_into_a_project_that_its_owner_has_left(team, me, model):
     project, leaver = me.post("/projects", name="Team")["id"], team.person()
-    me.put(f"/projects/{project}/members/{leaver.id}")
+    me.bring_into(project, leaver)
     ours, theirs = team.agent(project_id=project), team.agent(leaver, project_id=project)
     assert experts_of(team, model, leaver, theirs) == [ours]
     me.delete(f"/projects/{project}/members/{leaver.id}")
@@ -42,7 +61,7 @@ def test_an_agent_is_no_way_back_into_a_project_that_its_owner_has_left(team, me
 
 def test_an_agent_is_open_to_the_members_of_the_project_that_it_is_in_now(team, me):
     project, colleague = me.post("/projects", name="Team")["id"], team.person()
-    me.put(f"/projects/{project}/members/{colleague.id}")
+    me.bring_into(project, colleague)
     agent = team.agent()
     for place, status in ((project, 200), (None, 404)):
         me.patch(f"/agents/{agent}", project_id=place)

@@ -14,8 +14,8 @@ def office(team, me):
     """I and a colleague are in `ours`. The colleague and an outsider are in `theirs`."""
     colleague, outsider = team.person("同事"), team.person("外人")
     ours, theirs = (each.post("/projects", name=name)["id"] for each, name in [(me, "我們"), (outsider, "他們")])
-    me.put(f"/projects/{ours}/members/{colleague.id}")
-    outsider.put(f"/projects/{theirs}/members/{colleague.id}")
+    me.bring_into(ours, colleague)
+    outsider.bring_into(theirs, colleague)
     agents = {
         "mine": team.agent(),
         "ours": team.agent(colleague, project_id=ours),

@@ -4,7 +4,7 @@ from sqlmodel import col, func, select, update
 
 from backend.chat_mode.tables import Turn
 from backend.conversations.access import announce
-from backend.conversations.cards import end_card
+from backend.conversations.cards import close_results, end_card
 from backend.conversations.tables import Card, CardStatus, Conversation, Message, Role
 from backend.core import clock, jobs
 from backend.core.database import Database, Transaction
@@ -57,8 +57,10 @@ async def open_turn(db: Database, conversation_id: str) -> Turn | None:
     ).first()
 
 
-async def end_turn(db: Transaction, conversation: Conversation, turn: Turn) -> None:
+async def end_turn(db: Transaction, conversation: Conversation, turn: Turn, *, stopped: bool = False) -> None:
     drop_opening(db, turn.id)
+    if turn.card_id:
+        await close_results(db, conversation.id, turn.id, stopped=stopped)
     turn.ended_at = clock.now()
     announce(db, conversation, Part.STATUS)
     if first := await later_message(db, turn):

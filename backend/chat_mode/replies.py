@@ -86,7 +86,7 @@ async def _by_workflow(run: WorkflowRun, caller: Caller) -> None:
         elif not outcome.error and conversation.mode is Mode.CHAT:
             said = as_reply(outcome.result).strip() or text("work.workflow_done", person.language)
             add_message(db, conversation, MessageKind.TEXT, said, model=name)
-        await end_turn(db, conversation, turn)
+        await end_turn(db, conversation, turn, stopped=stopped)
 
 
 async def _by_model(assignment: Assignment[Workplace], turn: Turn) -> None:
@@ -114,7 +114,7 @@ async def _conclude(
         _post_error(db, conversation, outcome.cause.message(language))
     elif not stopped and not said and not isinstance(outcome, NeedsCard):
         _post_error(db, conversation, Conflict("model_silent", model=model).message(language))
-    await end_turn(db, conversation, turn)
+    await end_turn(db, conversation, turn, stopped=stopped)
 
 
 async def _try_with_less(db: Transaction, place: Workplace, turn: Turn) -> bool:

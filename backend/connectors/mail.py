@@ -24,6 +24,7 @@ from backend.core.site import read_site
 from backend.core.strings import clean, one_line
 
 TIMEOUT_SECONDS = 60
+REASON_LENGTH = 300
 ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/^_`{|}~=-]{1,64}@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*")
 _OFFICE = {  # Python knows these only from 3.14
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
@@ -82,15 +83,21 @@ async def connection(server: MailServer) -> AsyncIterator[aiosmtplib.SMTP]:
             await client.quit(timeout=2)
 
 
-async def send_mail(server: MailServer, mail: Mail) -> list[str]:
-    """Return the recipients that the server refused. Any error but `NotSent` leaves the outcome unknown."""
+async def send_mail(server: MailServer, mail: Mail) -> dict[str, str]:
+    """Return the server's reason for each recipient that it refused.
+
+    Any error but `NotSent` leaves the outcome unknown.
+    """
     message = await asyncio.to_thread(_compose, server, mail)
     async with connection(server) as client:
         try:
             refused, _ = await client.sendmail(parseaddr(server.sender)[1], mail.to, message)
-        except (aiosmtplib.SMTPRecipientsRefused, aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPDataError) as error:
+        except aiosmtplib.SMTPRecipientsRefused as error:
+            reasons = dict.fromkeys(map(_said, error.recipients))
+            raise NotSent("mail_refused", detail=one_line("; ".join(reasons), REASON_LENGTH)) from None
+        except (aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPDataError) as error:
             raise NotSent("mail_refused", detail=_said(error)) from None
-    return list(refused)
+    return {recipient: _said(response) for recipient, response in refused.items()}
 
 
 def _compose(server: MailServer, mail: Mail) -> bytes:
@@ -118,5 +125,6 @@ def _attached(name: str, content: bytes) -> MIMEBase:
     return part
 
 
-def _said(error: Exception) -> str:
-    return one_line(clean(str(error)), 300)
+def _said(reply: Exception | aiosmtplib.SMTPResponse) -> str:
+    coded = isinstance(reply, aiosmtplib.SMTPResponse | aiosmtplib.SMTPResponseException)
+    return one_line(clean(f"{reply.code} {reply.message}" if coded else str(reply)), REASON_LENGTH)

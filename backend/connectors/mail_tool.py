@@ -11,6 +11,7 @@ from backend.conversations.workplace import Workplace
 from backend.core.database import Database, reading
 from backend.core.files import file_path
 from backend.llm.rounds import Json
+from backend.loop.outcomes import DONE
 from backend.loop.tools import Action, Approved, Arguments, ToolError
 
 
@@ -56,7 +57,14 @@ async def _send(place: Workplace, approved: Approved[SendEmail], server: MailSer
         refused = await send_mail(server, mail)
     except NotSent as refusal:
         raise ToolError(refusal.message(language)) from None
-    return {"sent_to": [each for each in to if each not in refused]} | ({"refused": refused} if refused else {})
+    reasons = {each: NotSent("mail_refused", detail=said).message(language) for each, said in refused.items()}
+    sent = {"sent_to": [each for each in to if each not in refused]}
+    return sent | ({"refused": list(refused), "reasons": reasons} if refused else {})
+
+
+def _by_recipient(email: SendEmail, result: Json) -> dict[str, str]:
+    answers = result.get("results") or result.get("reasons", {})
+    return {each: answers.get(each) or result.get("error", DONE) for each in _recipients(email)}
 
 
 def _recipients(email: SendEmail) -> list[str]:
@@ -67,4 +75,12 @@ def _copies(email: SendEmail) -> list[str]:
     return _recipients(email) if email.separately else []
 
 
-SEND_EMAIL = Action(name="send_email", arguments=SendEmail, freeze=_freeze, prepare=_prepare, act=_send, parts=_copies)
+SEND_EMAIL = Action(
+    name="send_email",
+    arguments=SendEmail,
+    freeze=_freeze,
+    prepare=_prepare,
+    act=_send,
+    parts=_copies,
+    by_recipient=_by_recipient,
+)

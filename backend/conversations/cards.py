@@ -1,10 +1,13 @@
 """Cards: a call that waits for the person's approval."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
+from sqlmodel import col, select, update
 
 from backend.conversations.access import announce
 from backend.conversations.tables import Card, CardStatus, Conversation
@@ -12,8 +15,11 @@ from backend.core import clock
 from backend.core.database import Database, Transaction
 from backend.core.events import Part
 from backend.core.settings import settings
-from backend.core.strings import cleaned
+from backend.core.strings import cleaned, shorten
 from backend.loop.assignment import Answer, NeedsCard
+from backend.loop.outcomes import CallStatus, PartResult, overall_status
+
+REASON_LENGTH = 500
 
 
 class Decision(StrEnum):
@@ -38,11 +44,25 @@ class CardView:
     written_since: bool
     restored: bool
     frozen: dict[str, Any]
+    outcome: CallStatus | None  # of an approved card
+    results: list[PartResult]
+
+    @property
+    def may_change(self) -> bool:
+        return self.status is CardStatus.PENDING or bool(self.outcome and not self.outcome.is_final)
 
 
 def view_card(card: Card) -> CardView:
     warnings = card.goal_dropped, card.written_since, card.restored
-    return CardView(card.id, card.tool, card.arguments, card.status, card.note, *warnings, card.frozen or {})
+    results = _results_of(card)
+    outcome = overall_status(results) if results else None
+    return CardView(
+        card.id, card.tool, card.arguments, card.status, card.note, *warnings, card.frozen or {}, outcome, results
+    )
+
+
+def _results_of(card: Card) -> list[PartResult]:
+    return [PartResult(each["name"], CallStatus(each["status"]), each["reason"]) for each in card.results or []]
 
 
 def add_card(db: Transaction, conversation: Conversation, work_id: str, call: NeedsCard) -> Card:
@@ -64,6 +84,8 @@ async def end_card(db: Transaction, conversation: Conversation, card_id: str, st
     card = await db.get_one(Card, card_id)
     if card.status is CardStatus.PENDING:
         card.status = status
+        if status is CardStatus.APPROVED:
+            card.results = [asdict(PartResult("", CallStatus.WAITING))]
         announce(db, conversation, Part.MESSAGES)
 
 
@@ -71,4 +93,30 @@ async def answer_on(db: Database, card_id: str | None) -> Answer | None:
     card = await db.get(Card, card_id) if card_id else None
     if not card:
         return None
-    return Answer(card.call_id, card.status is CardStatus.APPROVED, card.note, card.maybe_done, card.frozen or {})
+    approved, report = card.status is CardStatus.APPROVED, partial(_record_results, card.id)
+    return Answer(card.call_id, approved, report, card.note, card.maybe_done, card.frozen or {})
+
+
+async def _record_results(card_id: str, db: Transaction, results: Sequence[PartResult], *, quiet: bool) -> None:
+    card = await db.get_one(Card, card_id)
+    conversation, outcome = await db.get_one(Conversation, card.conversation_id), overall_status(results)
+    card.results = [asdict(each) | {"reason": shorten(each.reason, REASON_LENGTH)} for each in results]
+    if outcome.went_wrong and not quiet:
+        card.alerts_person_id = conversation.person_id
+        announce(db, conversation, Part.STATUS)
+    announce(db, conversation, Part.MESSAGES)
+
+
+async def close_results(db: Transaction, conversation_id: str, work_id: str, *, stopped: bool) -> None:
+    """Give an outcome to each approved card of a subtask or turn that ends before its call has one."""
+    approved = Card.conversation_id == conversation_id, Card.work_id == work_id, Card.status == CardStatus.APPROVED
+    for card in (await db.exec(select(Card).where(*approved))).all():
+        if view_card(card).may_change:
+            results = [each.when_work_ends(maybe_done=card.maybe_done) for each in _results_of(card)]
+            await _record_results(card.id, db, results, quiet=stopped and overall_status(results) is CallStatus.FAILED)
+
+
+async def clear_alerts(db: Transaction, conversation: Conversation) -> None:
+    """Take a conversation's failed calls off the list of what needs its person."""
+    its_own = col(Card.alerts_person_id) == conversation.person_id, col(Card.conversation_id) == conversation.id
+    await db.exec(update(Card).where(*its_own).values(alerts_person_id=None))

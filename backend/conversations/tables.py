@@ -150,7 +150,12 @@ class CardStatus(StrEnum):
     STOPPED = "stopped"
 
 
+_ALERTING = sa.text("alerts_person_id IS NOT NULL")
+
+
 class Card(SQLModel, table=True):
+    __table_args__ = (Index(None, "alerts_person_id", sqlite_where=_ALERTING, postgresql_where=_ALERTING),)
+
     id: str = identifier("crd")
     conversation_id: str = reference("conversation", index=True)
     work_id: str  # the subtask or chat turn that waits
@@ -160,6 +165,8 @@ class Card(SQLModel, table=True):
     frozen: dict[str, Any] | None = json_value(default=None)  # what else it shows, such as an email's files
     status: CardStatus = choice(CardStatus, default=CardStatus.PENDING)
     note: str = ""  # given with a rejection
+    results: list[dict[str, str]] | None = json_value(default=None)  # once approved, as `PartResult`s
+    alerts_person_id: str | None = None  # its call went wrong, and this person has yet to write or dismiss it
     maybe_done: bool = False  # approved before a backup was made, so it may have run since
     # Reasons to think twice. The card can still be answered.
     goal_dropped: bool = False

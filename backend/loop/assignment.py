@@ -12,6 +12,7 @@ from backend.core.texts import Language, text
 from backend.credits.ledger import Payer
 from backend.llm.failures import Cause, ModelFailure
 from backend.llm.rounds import Json, Route
+from backend.loop.outcomes import PartResult
 from backend.loop.tools import Action, Procedure, Tool
 from backend.loop.transcript import Round, Transcript
 
@@ -21,12 +22,19 @@ _INSIDE = "\x1f"  # parts the ids of calls made inside others. No model's id has
 C = TypeVar("C")
 
 
+class Report(Protocol):
+    """Records on a card what has come of its call. With `quiet`, a failure is not listed as needing the person."""
+
+    async def __call__(self, db: Transaction, results: Sequence[PartResult], *, quiet: bool) -> None: ...
+
+
 @dataclass(frozen=True)
 class Answer:
     """The person's answer to the card of one call."""
 
     call_id: str
     approved: bool
+    report: Report
     note: str = ""
     maybe_done: bool = False
     frozen: Json = field(default_factory=dict[str, Any])

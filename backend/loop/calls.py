@@ -3,9 +3,10 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from backend.core import jobs
@@ -15,7 +16,17 @@ from backend.core.errors import Refusal
 from backend.core.outages import Outage
 from backend.llm.rounds import Call, Json
 from backend.loop.assignment import Answer, Ending, Finished, NeedsCard
-from backend.loop.progress import Progress
+from backend.loop.outcomes import (
+    DONE,
+    OUTCOME_UNKNOWN,
+    WORK_ENDED,
+    CallStatus,
+    PartResult,
+    overall_status,
+    results_of_whole,
+    results_so_far,
+)
+from backend.loop.progress import Abandoned, Progress
 from backend.loop.tools import USE_TOOL, Action, Approved, Procedure, Tool, ToolError, unwrapped
 from backend.loop.transcript import Round, StepKind
 
@@ -25,11 +36,9 @@ SIDE_BY_SIDE = 8
 
 CUT_OFF_CALL = "Your reply hit the output limit, so this call was not run. Send less at a time, in several calls."
 REJECTED = "The person rejected this action, so it was not done. Do not try it again; go on without it."
-OUTCOME_UNKNOWN = (
-    "This action was begun, but it is not known whether it took effect. It was not repeated. "
-    "Do not try it again; say that the person should check."
-)
 BROKEN = "The tool failed unexpectedly and did nothing."
+NO_PART_DONE = "It was not confirmed for any of them: see `results`."
+_RUNNING = (PartResult("", CallStatus.RUNNING),)
 
 
 @dataclass(frozen=True)
@@ -85,8 +94,17 @@ class Calls:
 
     async def _run_tool(self, db: Transaction, call: Call, tool: Tool[Any], given: Any) -> Json:
         result = await tool.run(db, self.work.context, given)
-        await self.progress.transcript.write(db, StepKind.RESULT, {"call_id": call.id, "result": result})
+        await self._write(db, call, StepKind.RESULT, {"result": result}, results_of_whole(result))
         return result
+
+    async def _write(
+        self, db: Transaction, call: Call, kind: StepKind, body: Json, results: Sequence[PartResult]
+    ) -> None:
+        """Write a step of a call. If the call was approved, its card shows `results` from the same commit on."""
+        await self.progress.transcript.write(db, kind, {"call_id": call.id} | body)
+        if (answer := self.work.answer) and answer.call_id == call.id and answer.approved:
+            stopped_in_time = self.progress.stopped and overall_status(results) is CallStatus.FAILED
+            await answer.report(db, results, quiet=stopped_in_time or self._overlaps(call))
 
     def end_the_work(self, done: Round) -> bool:
         tools = (self.tools.get(call.name) for call in done.reply.calls)
@@ -147,9 +165,12 @@ class Calls:
         if checked.by_card or tool.once:
             async with self.progress.step() as db:
                 self._refuse_if_ended(by_card=checked.by_card)
-                await self.progress.transcript.write(db, StepKind.BEGUN, {"call_id": call.id})
-        async with self._preparing():  # it has begun, so a stop no longer holds it back
-            return _Ready(tool, await tool.prepare(self.work.context, checked.given), by_card=False)
+                await self._write(db, call, StepKind.BEGUN, {}, _RUNNING)
+        try:
+            async with self._preparing():  # it has begun, so a stop no longer holds it back
+                return _Ready(tool, await tool.prepare(self.work.context, checked.given), by_card=False)
+        except Abandoned as error:
+            raise (ToolError(OUTCOME_UNKNOWN) if tool.once else error) from None
 
     async def _finish(self, call: Call, getting_ready: Awaitable[_Ready | NeedsCard]) -> NeedsCard | None:
         try:
@@ -157,7 +178,9 @@ class Calls:
                 case NeedsCard() as card:
                     return card
                 case _Ready(Action() as action, approved):
-                    await self._store_result(call, await self._run_action(action, call, approved))
+                    result = await self._run_action(action, call, approved)
+                    answers = action.by_recipient(approved.arguments, result).items()
+                    await self._store_result(call, result, [PartResult.from_answer(*each) for each in answers])
                 case _Ready(Procedure() as procedure, given):
                     answer = self.work.answer and self.work.answer.within(call.id)
                     if isinstance(result := await procedure.perform(self.progress, call, given, answer), NeedsCard):
@@ -197,26 +220,33 @@ class Calls:
     def _refuse_if_ended(self, *, by_card: bool) -> None:
         """After a stop or the time limit a round's calls still run, except those that need approval."""
         if by_card and self.progress.halt():
-            raise ToolError("The work has ended, so this action was not done.")
+            raise ToolError(WORK_ENDED)
 
     async def _run_action(self, action: Action[Any], call: Call, approved: Approved[Any]) -> Json:
         if not (parts := action.parts(approved.arguments)):
-            return await self._act(action, call, approved, {})
-        outcomes = self.latest.parts.setdefault(call.id, {})
-        for part in [each for each in parts if each not in outcomes]:
             try:
-                await self._act(action, call, replace(approved, part=part), {"part": part, "outcome": OUTCOME_UNKNOWN})
-                outcome = "done"
+                return await self._act(action, call, approved, {}, _RUNNING)
             except ToolError as error:
-                outcome = str(error)
-            await self.progress.store(StepKind.BEGUN, {"call_id": call.id, "part": part, "outcome": outcome})
-        return {"results": dict(outcomes)}
+                return {"error": str(error)}
+        answers = self.latest.parts.setdefault(call.id, {})
+        for part in [each for each in parts if each not in answers]:
+            mark, so_far = {"part": part, "outcome": OUTCOME_UNKNOWN}, results_so_far(parts, answers, running=part)
+            try:
+                await self._act(action, call, replace(approved, part=part), mark, so_far)
+                answer = DONE
+            except ToolError as error:
+                answer = str(error)
+            so_far = results_so_far(parts, answers | {part: answer})
+            await self._store(call, StepKind.BEGUN, mark | {"outcome": answer}, so_far)
+        return {"results": dict(answers)} | ({} if DONE in answers.values() else {"error": NO_PART_DONE})
 
-    async def _act(self, action: Action[Any], call: Call, approved: Approved[Any], mark: Json) -> Json:
+    async def _act(
+        self, action: Action[Any], call: Call, approved: Approved[Any], mark: Json, so_far: Sequence[PartResult]
+    ) -> Json:
         async with self.progress.step() as db:
             self._refuse_if_ended(by_card=True)
             prepared = await action.prepare(db, self.work.context, approved)
-            await self.progress.transcript.write(db, StepKind.BEGUN, {"call_id": call.id} | mark)
+            await self._write(db, call, StepKind.BEGUN, mark, so_far)
         try:
             async with self.progress.within_grace():
                 return await action.act(self.work.context, approved, prepared)
@@ -234,8 +264,11 @@ class Calls:
         log.error("The tool %s failed in %s", call.name, self.progress.transcript.id, exc_info=error)
         return BROKEN
 
-    async def _store_result(self, call: Call, result: Json) -> None:
-        await self.progress.store(StepKind.RESULT, {"call_id": call.id, "result": result})
+    async def _store_result(self, call: Call, result: Json, results: Sequence[PartResult] = ()) -> None:
+        await self._store(call, StepKind.RESULT, {"result": result}, results or results_of_whole(result))
+
+    async def _store(self, call: Call, kind: StepKind, body: Json, results: Sequence[PartResult]) -> None:
+        await self.progress.store_with(partial(self._write, call=call, kind=kind, body=body, results=results))
 
     @asynccontextmanager
     async def _preparing(self) -> AsyncIterator[None]:

@@ -23,6 +23,13 @@ log = logging.getLogger(__name__)
 DISK_PAUSE_SECONDS = 1
 
 
+class Abandoned(Conflict):
+    """A round or a call was still going on at the end of the grace after the time limit."""
+
+    def __init__(self) -> None:
+        super().__init__("abandoned", seconds=f"{settings().task_time_limit_seconds:g}")
+
+
 class Progress:
     def __init__(
         self, work: Assignment[Any], transcript: Transcript, stopped: bool, deadline: float | None = None
@@ -61,8 +68,11 @@ class Progress:
             await self._patiently(self.write_reply)
 
     async def store(self, kind: StepKind, body: Json) -> None:
+        await self.store_with(partial(self.transcript.write, kind=kind, body=body))
+
+    async def store_with(self, write: Callable[[Transaction], Awaitable[None]]) -> None:
         await self.store_reply()
-        await self._patiently(partial(self.transcript.write, kind=kind, body=body))
+        await self._patiently(write)
 
     async def _patiently(self, write: Callable[[Transaction], Awaitable[None]]) -> None:
         """On a full disk it waits with the step in hand. Starting afresh would ask, and pay, the model each time."""
@@ -112,4 +122,4 @@ class Progress:
             async with asyncio.timeout(self.deadline + settings().task_grace_seconds - time.monotonic()):
                 yield
         except TimeoutError:
-            raise Conflict("abandoned", seconds=f"{settings().task_time_limit_seconds:g}") from None
+            raise Abandoned from None

@@ -122,6 +122,8 @@ class Action(Signature, Generic[C]):
     act: Callable[[C, Any, Any], Awaitable[Json]]  # given an `Approved`, and what `prepare` returned
     # Such as an email's recipients. `act` is called for each, at most once, and after a crash for those that are left.
     parts: Callable[[Any], list[str]] = lambda _: []
+    # Given the arguments and the result: `DONE` or an error for each recipient. The card shows these.
+    by_recipient: Callable[[Any, Json], dict[str, str]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from backend.chat_mode import events as chat_mode
 from backend.conversations.access import announce, lock_own_conversation
 from backend.conversations.addresses import allow_host
 from backend.conversations.attachments import attachments_of
-from backend.conversations.cards import CardAnswer, Decision, end_card
+from backend.conversations.cards import CardAnswer, Decision, clear_alerts, end_card
 from backend.conversations.messages import Draft, add_own_message, check_draft, sent_before
 from backend.conversations.search import set_title
 from backend.conversations.tables import Card, CardStatus, Conversation, Message, Mode, Role
@@ -121,6 +121,8 @@ async def regenerate(db: Transaction, person: Person, conversation_id: str, repl
 
 
 async def _deliver(db: Transaction, conversation: Conversation, draft: Draft, key: str | None) -> Message:
+    if conversation.message_count:
+        await clear_alerts(db, conversation)
     message = await add_own_message(db, conversation, draft, key)
     await _MODES[conversation.mode].hear_message(db, conversation, message)
     return message
@@ -142,6 +144,7 @@ async def change_conversation(
         conversation.unread_at = None
         if change.dismiss:
             conversation.asking = None
+            await clear_alerts(db, conversation)
         if change.dismiss and conversation.mode is Mode.TASK:
             await task_mode.let_be(db, conversation)
     conversation.thinking = change.thinking or conversation.thinking

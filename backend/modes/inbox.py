@@ -27,11 +27,11 @@ class Waiting:
     at: datetime
     text: str = ""
     by_model: bool = False  # so its text is Markdown
-    approval: CardView | None = None
+    approval: CardView | None = None  # with the kind `error`, a card whose approved call went wrong
 
 
 async def what_waits(db: Database, conversations: Sequence[ConversationView]) -> list[Waiting]:
-    """Each card by itself, and each conversation's unanswered question, and its latest obstacle, pause or error."""
+    """Return each card that waits or whose call went wrong, and each conversation's question and latest obstacle."""
     if not (views := {each.id: each for each in conversations if each.attention}):
         return []
     found, text = defaultdict[str, list[Waiting]](list), func.substr(Message.text, 1, TEXT_CHARACTERS)
@@ -39,13 +39,15 @@ async def what_waits(db: Database, conversations: Sequence[ConversationView]) ->
     def about(message_in: str, kind: str, at: datetime) -> tuple[str, str, str, Mode, int, datetime]:
         return message_in, kind, views[message_in].title, views[message_in].mode, views[message_in].message_count, at
 
-    pending = select(Card, Message.at, text).where(
-        col(Card.conversation_id).in_(views), Card.status == CardStatus.PENDING
+    cards = select(Card, Message.at, text).where(
+        col(Card.conversation_id).in_(views),
+        (col(Card.status) == CardStatus.PENDING) | col(Card.alerts_person_id).is_not(None),
     )
     its_message = Message.conversation_id == Card.conversation_id, Message.card_id == Card.id
-    for card, at, words in await db.exec(pending.where(*its_message).order_by(Card.id)):
+    for card, at, words in await db.exec(cards.where(*its_message).order_by(Card.id)):
+        kind = MessageKind.ERROR if card.alerts_person_id else MessageKind.APPROVAL
         found[card.conversation_id].append(
-            Waiting(*about(card.conversation_id, "approval", at), words, approval=view_card(card))
+            Waiting(*about(card.conversation_id, kind, at), words, approval=view_card(card))
         )
     other = aliased(Message)
 

@@ -63,6 +63,9 @@ _conversation, _task = table_of(Conversation).c, table_of(Task).c
 _open_turn = col(Turn.conversation_id) == _conversation.id, col(Turn.ended_at).is_(None)
 _HAS_GOAL = sa.exists().where(col(Goal.conversation_id) == _conversation.id, col(Goal.status) == GoalStatus.ACTIVE)
 _HAS_CARD = sa.exists().where(*_open_turn, col(Card.id) == Turn.card_id, col(Card.status) == CardStatus.PENDING)
+_HAS_ALERT = sa.exists().where(
+    col(Card.alerts_person_id) == _conversation.person_id, col(Card.conversation_id) == _conversation.id
+)
 _STATUS = (
     sa.select(
         *_conversation[
@@ -86,6 +89,7 @@ _STATUS = (
         _HAS_GOAL.label("has_goal"),
         sa.exists().where(*_open_turn).label("replying"),
         _HAS_CARD.label("has_card"),
+        _HAS_ALERT.label("has_alert"),
     )
     .select_from(table_of(Conversation).outerjoin(table_of(Task)))
     .where(~_conversation.deleted)
@@ -110,6 +114,7 @@ _OPEN = _among(
     sa.select(_conversation.id).where(
         _conversation.person_id == sa.bindparam("person"), _conversation.asking.is_not(None)
     ),
+    sa.select(col(Card.conversation_id)).where(col(Card.alerts_person_id) == sa.bindparam("person")),
     sa.select(_task.id).where(_task.person_id == sa.bindparam("person"), _task.settled == sa.false()),
     sa.select(col(Turn.conversation_id)).where(
         col(Turn.ended_at).is_(None), _TURNS_PERSON.scalar_subquery() == sa.bindparam("person")
@@ -174,10 +179,11 @@ def _view(row: sa.Row[*tuple[Any, ...]], *, own: bool) -> ConversationView:
         return ConversationView(*public)
     activity = _activity(row)
     stalled = Activity.STALLED if activity is Activity.STALLED else None
+    failed = MessageKind.ERROR if row.has_alert else None
     return ConversationView(
         *public,
         activity=activity,
-        attention=MessageKind.APPROVAL if row.open_cards or row.has_card else row.asking or stalled,
+        attention=MessageKind.APPROVAL if row.open_cards or row.has_card else row.asking or failed or stalled,
         due_at=row.due_at,
         can_start_now=row.due_at is not None,
         can_stop=bool(row.due_at or row.working or row.unfinished_subtasks or row.replying),

@@ -148,6 +148,10 @@ def _as_markdown(message: MessageView, author: str, language: Language) -> str:
     if card := message.approval:
         lines = [f"**{text(f'card.{card.status}', language)}**"]
         lines += [
+            " ".join(filter(None, (each.name, text(f"call_status.{each.status}", language), each.reason)))
+            for each in card.results
+        ]
+        lines += [
             f"{name}: {value if isinstance(value, str) else to_json(value)}" for name, value in card.arguments.items()
         ]
         parts.append("> " + "\n\n".join(lines).replace("\n", "\n> "))

@@ -12,12 +12,14 @@ from sqlmodel import case, col, func, select, update
 
 from backend.accounts.tables import Person
 from backend.conversations.attachments import attachments_of
+from backend.conversations.cards import view_card
 from backend.conversations.messages import cards_of, messages_between
 from backend.conversations.tables import Card, Message, Output, Role
 from backend.core.columns import table_of
 from backend.core.database import Database, Transaction
 from backend.core.prepared import Prepared
 from backend.core.prompts import prompt
+from backend.core.rows import Rows
 from backend.everyday.always import local_time
 from backend.llm.rounds import Json
 from backend.loop.tools import SHOWN_AT_ONCE
@@ -49,11 +51,12 @@ _SUBTASKS = Prepared(
     .where(_ITS_OWN)
     .order_by(col(Subtask.id).desc())
 )
-_APPROVALS = Prepared(
-    select(Card.work_id, Card.tool, Card.status, Card.note)
+_APPROVALS = Rows(
+    select(Card.id)
     .join(Subtask, col(Subtask.id) == Card.work_id)
     .where(Card.conversation_id == _CONVERSATION, _UNREAD | _JUST_ENDED)
-    .order_by(Card.id)
+    .order_by(Card.id),
+    Card,
 )
 # An output is new if a subtask that has just ended can have made it. Ids sort by age, after their prefix.
 _IS_NEW = (
@@ -126,11 +129,17 @@ async def _subtasks(db: Database, run: Run, rows: list[Any]) -> list[Json]:
 
 async def _approvals(db: Database, run: Run) -> defaultdict[str, list[Json]]:
     """By subtask. A card may be answered long after its message has left those that a run reads."""
-    cards = await db.ask(_APPROVALS, conversation=run.conversation_id, run=run.id)
+    cards = await db.load(_APPROVALS, conversation=run.conversation_id, run=run.id)
     approvals = defaultdict[str, list[Json]](list)
-    for subtask_id, tool, status, note in cards:
-        approvals[subtask_id].append(_without_blanks({"tool": tool, "status": status, "note": note}))
+    for card in cards:
+        approvals[card.work_id].append(_without_blanks({"tool": card.tool} | _answer_to(card)))
     return approvals
+
+
+def _answer_to(card: Card) -> Json:
+    """With what went wrong after an approval, so that the run does not report it as done on a summary's word."""
+    outcome = view_card(card).outcome
+    return {"status": card.status, "note": card.note, "outcome": outcome if outcome and outcome.went_wrong else None}
 
 
 def _outputs(run: Run, rows: list[Any]) -> list[Json]:
@@ -160,7 +169,7 @@ async def _messages(db: Database, messages: Sequence[Message], task: Task, run: 
                 {"id": each.id, "name": each.name, "beginning": _marked(each.beginning, each.characters)}
                 for each in files
             ],
-            "approval": card and _without_blanks({"subtask": card.work_id, "status": card.status, "note": card.note}),
+            "approval": card and _without_blanks({"subtask": card.work_id} | _answer_to(card)),
         }
         entries.append(_without_blanks(entry))
     return entries[::-1]

@@ -68,7 +68,7 @@ async def stop(db: Transaction, conversation: Conversation) -> None:
         if subtask.card_id:
             await end_card(db, conversation, subtask.card_id, CardStatus.STOPPED)
         summary = await scheduler.say("summary.stopped" if subtask.model_id else "summary.stopped_before_start")
-        scheduler.end_subtask(subtask, Status.FAILED, summary, wake=False)
+        await scheduler.end_subtask(subtask, Status.FAILED, summary, wake=False)
     await scheduler.settle()
 
 
@@ -95,5 +95,7 @@ async def look(lease: jobs.Lease) -> None:
         for subtask in scheduler.board.having(Status.AWAITING_APPROVAL):
             if subtask.card_id and subtask.card_expires_at and subtask.card_expires_at <= clock.now():
                 await end_card(db, conversation, subtask.card_id, CardStatus.EXPIRED)
-                scheduler.end_subtask(subtask, Status.FAILED, await scheduler.say("summary.card_expired"), wake=True)
+                await scheduler.end_subtask(
+                    subtask, Status.FAILED, await scheduler.say("summary.card_expired"), wake=True
+                )
         await scheduler.settle()

@@ -8,6 +8,7 @@ from sqlmodel import col, false, select
 
 from backend.accounts.tables import Person
 from backend.conversations.access import Holding, announce
+from backend.conversations.cards import close_results
 from backend.conversations.messages import add_message
 from backend.conversations.tables import Conversation, MessageKind
 from backend.core import clock, jobs
@@ -129,9 +130,11 @@ class Scheduler:
         subtask.status = status
         announce(self.db, self.conversation, Part.SIDEBAR)
 
-    def end_subtask(self, subtask: Subtask, status: Status, summary: str, *, wake: bool) -> None:
+    async def end_subtask(self, subtask: Subtask, status: Status, summary: str, *, wake: bool) -> None:
         subtask.summary, subtask.ended_at = summary, clock.now()
         drop_opening(self.db, subtask.id)
+        if subtask.card_id:
+            await close_results(self.db, self.conversation.id, subtask.id, stopped=not wake)
         self.set_status(subtask, status)
         self.board.subtasks = [each for each in self.board.subtasks if each is not subtask]
         if wake:

@@ -93,7 +93,7 @@ async def _follow_goal(scheduler: Scheduler, goal: Goal) -> None:
             announce(scheduler.db, scheduler.conversation, Part.MESSAGES)
         elif dropped and subtask.status is Status.QUEUED and not subtask.model_id:
             subtask.read_by = scheduler.board.task.run_id
-            scheduler.end_subtask(subtask, Status.FAILED, await scheduler.say("summary.goal_dropped"), wake=False)
+            await scheduler.end_subtask(subtask, Status.FAILED, await scheduler.say("summary.goal_dropped"), wake=False)
     await scheduler.settle()
 
 
@@ -205,7 +205,9 @@ async def _delegate(db: Transaction, place: RunPlace, work: Delegate) -> Json:
     scheduler.board.subtasks.append(subtask)
     scheduler.set_status(subtask, Status.QUEUED)
     if scheduler.board.run and scheduler.board.run.stopped:
-        scheduler.end_subtask(subtask, Status.FAILED, await scheduler.say("summary.stopped_before_start"), wake=False)
+        await scheduler.end_subtask(
+            subtask, Status.FAILED, await scheduler.say("summary.stopped_before_start"), wake=False
+        )
     await scheduler.settle()
     return {
         "id": subtask.id,

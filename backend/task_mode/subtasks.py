@@ -45,7 +45,7 @@ async def do_subtask(lease: jobs.Lease) -> None:
         if reason := await _why_not(db, lease, conversation, subtask, person.language):
             await jobs.finish(db, lease)
             scheduler = await Scheduler.load(db, conversation)
-            scheduler.end_subtask(subtask, Status.FAILED, reason, wake=not subtask.stopped)
+            await scheduler.end_subtask(subtask, Status.FAILED, reason, wake=not subtask.stopped)
             await scheduler.settle()
             return
         assignment = await _begin(db, lease, person, conversation, subtask)
@@ -77,7 +77,7 @@ async def _conclude(db: Transaction, work: Assignment[Workplace], outcome: Outco
         status, summary = _verdict(outcome, work.language, stopped=subtask.stopped)
         if len(summary) > SHOWN_AT_ONCE:
             add_text_output(db, scheduler.conversation, subtask.title, await work.context.checked(db, summary))
-        scheduler.end_subtask(subtask, status, summary, wake=not subtask.stopped)
+        await scheduler.end_subtask(subtask, status, summary, wake=not subtask.stopped)
     await scheduler.settle()
 
 

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from math import isclose
 
 from backend.llm.gateway import MAX_ATTEMPTS
-from backend.loop.calls import OUTCOME_UNKNOWN, REJECTED
+from backend.loop.calls import REJECTED
+from backend.loop.outcomes import OUTCOME_UNKNOWN
 from tests.chaos.task import insist
 
 

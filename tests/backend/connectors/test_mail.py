@@ -57,6 +57,7 @@ def test_the_model_is_told_who_was_refused(send, configure):
         assert send(to=["a@example.com", "gone@example.com"])[0] == {
             "sent_to": ["a@example.com"],
             "refused": ["gone@example.com"],
+            "reasons": {"gone@example.com": "寄信的伺服器拒收，信沒有寄出：550 No such user"},
         }
         assert "No such user" in send(to=["gone@example.com"])[0]["error"]
     assert [each["From"] for each in mailbox.messages] == ["小幫手 <cowork@example.com>"]

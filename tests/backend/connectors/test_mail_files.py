@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from backend.connectors import mail_files
-from backend.loop.calls import OUTCOME_UNKNOWN
+from backend.loop.outcomes import OUTCOME_UNKNOWN
 from tests.support.files import paragraphs_in, pdf, rows_in
 from tests.support.model import delegate, email
 from tests.support.waiting import eventually
@@ -77,3 +77,5 @@ def test_after_a_restart_the_other_recipients_get_theirs_and_after_a_stop_they_d
     released.set()
     settle()
     assert [each["To"] for each in mailbox.messages] == (to if interruption == "restart" else to[:2])
+    shown = [each["status"] for each in task.cards[0]["results"]]
+    assert shown == ("done unknown done done" if interruption == "restart" else "done done failed failed").split()

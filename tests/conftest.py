@@ -19,6 +19,15 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def _the_event_loop_is_never_blocked(request):
+    """While one callback computes, nobody else on the site is answered."""
+    site = request.getfixturevalue("site") if "site" in request.fixturenames else None
+    yield
+    if hasattr(site, "take_stalls") and (stalls := site.take_stalls()):
+        pytest.fail("\n\n".join(stalls), pytrace=False)
+
+
 @pytest.fixture(scope="session")
 def browser():
     with chromium() as browser:

@@ -76,6 +76,7 @@ def create_api() -> FastAPI:
     api.exception_handler(Outage)(_report_outage)
     api.exception_handler(Refusal)(_refuse)
     api.exception_handler(RequestValidationError)(_refuse_fields)
+    api.openapi()  # FastAPI would build its routes and their schemas in a request, and block the loop for 0.5 s
     return api
 
 

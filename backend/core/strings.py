@@ -7,9 +7,12 @@ from pydantic import BeforeValidator, StringConstraints
 
 _CONTROLS = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")  # a terminal's colour code goes whole
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_SUSPECT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 
 
 def clean(text: str) -> str:
+    if not _SUSPECT.search(text):  # far quicker on a long text
+        return text
     return _SURROGATES.sub("\ufffd", _CONTROLS.sub("", text))
 
 

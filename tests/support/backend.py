@@ -21,6 +21,7 @@ from backend.llm import library
 from backend.worker.worker import Worker, working
 from tests.support.client import PASSWORD, Person, Site
 from tests.support.waiting import eventually
+from tests.support.watchdog import Watchdog
 
 
 class Backend(Site):
@@ -47,12 +48,25 @@ class Backend(Site):
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._server = uvicorn.Server(uvicorn.Config(create_api(), log_config=None, timeout_graceful_shutdown=1))
         self._serving = asyncio.create_task(self._server.serve([listener]))
+        self._stalls = []
+        self._watchdog = Watchdog(self._stalls.append)
+        self._services.callback(self._watchdog.close)
 
     def __exit__(self, *_):
         self._server.should_exit = True
         eventually(self._serving.done)
         self.stop_worker()
         self.run(self._services.aclose())
+
+    def take_stalls(self):
+        """Describe, once, each time that the event loop has been blocked."""
+
+        async def take():
+            self._watchdog.check()
+            stalls, self._stalls[:] = list(self._stalls), []
+            return stalls
+
+        return self.run(take())
 
     def start_worker(self):
         self.run(self._worker.enter_async_context(working()))

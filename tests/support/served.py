@@ -9,11 +9,13 @@ from pathlib import Path
 
 import httpx
 
+from tests.support import watchdog
 from tests.support.client import PASSWORD, Person, Site
 from tests.support.http_server import free_port
 from tests.support.waiting import eventually
 
 COWORK = str(Path(sys.executable).with_name("cowork"))
+WATCHED_COWORK = (sys.executable, "-P", watchdog.__file__)  # a `command` that notes what blocks its event loop
 METRICS_TOKEN = "for-prometheus"
 FIRST_START_SECONDS = 600  # it builds the pages
 
@@ -85,6 +87,12 @@ class Served(Site):
         done = self._command(arguments, given)
         assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stdout + done.stderr
         return done.stdout + done.stderr
+
+    def take_stalls(self):
+        """Describe, once, each time that the event loop has been blocked. Only `WATCHED_COWORK` notes any."""
+        if not (reports := self.folder / watchdog.REPORTS).exists():
+            return []
+        return reports.replace(reports.with_suffix(".taken")).read_text().strip().split("\n\n")
 
     def metrics(self):
         return self.http.get(f"{self.url}/metrics", headers={"Authorization": f"Bearer {METRICS_TOKEN}"}).text

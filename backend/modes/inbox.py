@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -28,6 +28,10 @@ class Waiting:
     text: str = ""
     by_model: bool = False  # so its text is Markdown
     approval: CardView | None = None  # with the kind `error`, a card whose approved call went wrong
+
+    @property
+    def key(self) -> str:
+        return self.approval.id if self.approval else f"{self.conversation_id} {self.kind}"
 
 
 async def what_waits(db: Database, conversations: Sequence[ConversationView]) -> list[Waiting]:
@@ -69,3 +73,16 @@ async def what_waits(db: Database, conversations: Sequence[ConversationView]) ->
         if each.attention == "stalled":
             found[each.id].append(Waiting(*about(each.id, "stalled", each.last_message_at)))
     return [entry for its_id in views for entry in found[its_id]]
+
+
+async def keep_in_place(db: Database, shown: Sequence[Waiting], current: Sequence[Waiting]) -> list[Waiting]:
+    """Update a list that the person is looking at, so that no entry slides under their pointer.
+
+    Entries keep their order, new ones go last, and a card that has been answered stays to show what comes of it.
+    """
+    fresh = {each.key: each for each in current}
+    answered = {each.key: each for each in shown if each.kind == MessageKind.APPROVAL and each.key not in fresh}
+    if answered:
+        cards = select(Card).join(Conversation).where(col(Card.id).in_(answered), ~col(Conversation.deleted))
+        fresh |= {card.id: replace(answered[card.id], approval=view_card(card)) for card in await db.exec(cards)}
+    return [fresh[key] for key in dict.fromkeys([*(each.key for each in shown), *fresh]) if key in fresh]

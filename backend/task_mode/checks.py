@@ -45,7 +45,7 @@ async def gather_checks(db: Database, conversation: Conversation, board: Board, 
     person, agent = await db.get_one(Person, conversation.person_id), await db.get_one(Agent, conversation.agent_id)
     routes: dict[str | None, Route] = {None: await route_for(db, agent, conversation.model_id, conversation.thinking)}
     for expert_id in {subtask.expert_id for subtask in board.having(Status.QUEUED) if subtask.expert_id}:
-        if expert := await find_expert(db, agent, expert_id):
+        if expert := await find_expert(db, agent, expert_id, person_id=person.id):
             routes[expert_id] = await route_for(db, expert, None, conversation.thinking)
     spent, credits_left = spent_in_conversation(db, conversation.id), has_credits(db, person)
     free_place = board.working or await _has_free_place(db, board.task, now)

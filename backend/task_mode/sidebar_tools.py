@@ -138,7 +138,7 @@ class FindExperts(Arguments):
 
 async def _find_experts(db: Transaction, place: RunPlace, search: FindExperts) -> Json:
     limit = MATCHES_SHOWN if search.query.strip() else EXPERTS_LISTED
-    found = await search_experts(db, place.agent, search.query[:1000], limit + 1)
+    found = await search_experts(db, place.agent, search.query[:1000], limit + 1, person_id=place.person.id)
     listed: list[Json] = []
     room = SHOWN_AT_ONCE - 200
     for expert in found[:limit]:
@@ -184,7 +184,9 @@ async def _delegate(db: Transaction, place: RunPlace, work: Delegate) -> Json:
         raise ToolError(
             f"This goal is {goal.status}. To work on it again, first set its status to active with set_goals."
         )
-    assignee = await find_expert(db, place.agent, work.expert_id) if work.expert_id else place.agent
+    assignee = place.agent
+    if work.expert_id:
+        assignee = await find_expert(db, place.agent, work.expert_id, person_id=place.person.id)
     if not assignee:
         raise ToolError("This is not one of your experts. Leave out expert_id to use a clone, or call find_experts.")
     for input_id in work.inputs:

@@ -92,7 +92,7 @@ async def _why_not(
     if subtask.stopped:
         return text("summary.stopped", language)
     if subtask.expert_id and not await find_expert(
-        db, await db.get_one(Agent, conversation.agent_id), subtask.expert_id
+        db, await db.get_one(Agent, conversation.agent_id), subtask.expert_id, person_id=conversation.person_id
     ):
         return text("summary.expert_gone", language, name=subtask.assignee)
     if subtask.answered_at and subtask.answered_at < clock.after(-settings().approval_seconds):

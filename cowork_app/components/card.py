@@ -71,8 +71,32 @@ def _answer(approval: Any, frozen: Any) -> rx.Component:
             class_name="actions end",
         ),
         extra={"card_id": approval.id},
+        keep=approval.id,
         failure=t("common.not_sent"),
         on_request=ConversationState.answer,
+    )
+
+
+def _results(approval: Any) -> rx.Component:
+    def word(value: Any) -> rx.Component:
+        return rx.cond(approval.tool == "send_email", status("mail_status", value), status("call_status", value))
+
+    def row(result: Any) -> rx.Component:
+        reason = rx.match(
+            result.status,
+            ("failed", rx.cond(result.reason, result.reason, t("card.not_run"))),
+            ("unknown", t("card.unknown")),
+            "",
+        )
+        return el.li(word(result.status), rx.cond(result.name, el.span(result.name)), rx.cond(reason, el.small(reason)))
+
+    return el.div(
+        rx.cond(approval.outcome == "partial", el.div(word(approval.outcome))),
+        el.ul(rx.foreach(approval.results, row)),
+        role="status",
+        aria_label=t("card.results"),
+        tab_index=0,
+        class_name="card-text card-results",
     )
 
 
@@ -100,6 +124,7 @@ def card(approval: Any, own: Any) -> rx.Component:
         ),
         body,
         rx.cond(approval.note, el.p(t("card.your_note", note=approval.note), class_name="card-text faint")),
+        rx.cond(approval.outcome, _results(approval)),
         rx.cond((approval.status == "pending") & own, _answer(approval, frozen)),
         role="group",
         aria_label=name,

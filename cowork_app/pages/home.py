@@ -46,7 +46,11 @@ def _waiting(waiting: Any) -> rx.Component:
     said = rx.cond(waiting.by_model, widgets.markdown(text=waiting.text), el.p(waiting.text, class_name="plain"))
     return el.article(
         heading,
-        rx.cond(waiting.text, el.div(said, class_name="card-text", tab_index=0)),
+        rx.cond(
+            waiting.approval.bool() & (waiting.kind == "error"),
+            el.p(t("card.went_wrong"), class_name="card-text"),
+            rx.cond(waiting.text, el.div(said, class_name="card-text", tab_index=0)),
+        ),
         rx.cond(waiting.approval, card(waiting.approval, True), _reply(waiting)),
         aria_label=waiting.title,
         class_name="card waiting",

@@ -4,7 +4,7 @@ import reflex as rx
 
 from backend.accounts.tables import Person
 from backend.core.database import Database
-from backend.modes.inbox import Waiting, what_waits
+from backend.modes.inbox import Waiting, keep_in_place, what_waits
 from backend.modes.status import open_conversations, unread_conversations
 from backend.schedules.schedules import count_failed
 from cowork_app.state.frame import COUNTED, Entry, entry_of, follow
@@ -23,15 +23,17 @@ class HomeState(rx.State):
 
     @action
     async def load(self) -> None:
+        self.waiting = []
         await follow(self, _show_home)
 
 
 async def _show_home(state: rx.State, db: Database, person: Person) -> bool:
     opened = await open_conversations(db, person.id, COUNTED)
     waiting, unread = [each for each in opened if each.attention], await unread_conversations(db, person.id, SHOWN)
+    page = await state.get_state(HomeState)
     show(
-        await state.get_state(HomeState),
-        waiting=await what_waits(db, waiting[:SHOWN]),
+        page,
+        waiting=await keep_in_place(db, page.get_value("waiting"), await what_waits(db, waiting[:SHOWN])),
         more_waiting=len(waiting[SHOWN:]),
         working=[each for each in map(entry_of, opened) if each.group == "working"],
         unread=[each for each in map(entry_of, unread) if each.group == "rest"],

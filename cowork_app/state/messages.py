@@ -6,7 +6,6 @@ import reflex as rx
 
 from backend.conversations.access import access_conversation
 from backend.conversations.messages import MessageView, messages_between, view_messages
-from backend.conversations.tables import CardStatus
 from backend.core.database import Database, reading
 from backend.core.events import ToolStep
 from cowork_app.state.session import action, asker, show, slug_of
@@ -59,7 +58,7 @@ async def show_messages(state: rx.State, conversation_id: str, messages: list[Me
             return
         if messages[-1].number > recent.messages[-1].number and messages[-1].role != "user":
             await show_draft(state)
-        waiting = any(each.approval and each.approval.status == CardStatus.PENDING for each in earlier)
+        waiting = any(each.approval and each.approval.may_change for each in earlier)
         rewound = any(new.replaced and not old.replaced for old, new in zip(recent.messages, messages, strict=False))
         if waiting or rewound or messages[0].number != recent.messages[0].number:
             async with reading() as db:

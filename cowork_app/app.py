@@ -9,6 +9,7 @@ import reflex as rx
 from cowork_app import pages
 from cowork_app.components import widgets
 from cowork_app.hosting.gate import OnlyGuardedEvents
+from cowork_app.hosting.reconnect import LoadBeforeHydrating
 from cowork_app.state.conversation import ConversationState
 from cowork_app.state.live import pushing
 from cowork_app.state.new_conversation import NewConversationState
@@ -66,6 +67,7 @@ app = rx.App(
     backend_exception_handler=_log_failure,
 )
 app.add_middleware(OnlyGuardedEvents())
+app.add_middleware(LoadBeforeHydrating())
 app.register_lifespan_task(pushing, reflex_app=app)
 
 for module in pkgutil.iter_modules(pages.__path__):

@@ -1,27 +1,35 @@
-// The composer. Its text box is uncontrolled, and whatever is in it is kept in this browser.
+// The composer. Its text box is uncontrolled, and whatever is in it is this tab's draft.
 import { ArrowUp, Paperclip, Square } from "lucide-react";
-import { useLayoutEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { newKey } from "./api.js";
-import { Attachments, useAttachments } from "./attachments.jsx";
+import { Attachments, moveUploads, useAttachments } from "./attachments.jsx";
 import { ModelMenu, Switch, useChoices } from "./choices.jsx";
-import { readDraft, writeDraft } from "./drafts.js";
 import { Problem } from "./form.jsx";
 import { isEnter } from "./keys.js";
+import { readMessage, useMessage, writeMessage } from "./message-drafts.js";
 import { useUnsent } from "./outbox.js";
 import { useLink } from "./shell.jsx";
 import { useSlash } from "./slash.jsx";
 import { t } from "./texts.js";
 
+let lastCaret = null; // `{ place, range }` of a box that had the focus when its page was left
+
 export const Composer = (props) => <Draft key={props.conversationId} {...props} />;
 
 /** With no `conversationId` it starts a conversation. `children` go to the left of the send button. */
 function Draft({ conversationId, agent, heading, limits, onChoose, onStop, children }) {
-  const place = conversationId || "new";
+  // Typing goes on while a started conversation's page loads, and belongs to that conversation's draft.
+  const [started, setStarted] = useState("");
+  const [composing, setComposing] = useState(false);
+  const place = conversationId || started || "new";
   const [box, picker, startedWith, navigate, { post }] = [useRef(), useRef(), useRef(), useNavigate(), useLink()];
   const [error, setError] = useState("");
-  const [draft, setDraft] = useState(() => readDraft(place));
-  const [newMode, setNewMode] = useState(draft.mode);
+  const draft = useMessage(place);
+  const [chosenMode, setChosenMode] = useState(null);
+  const newMode = chosenMode ?? draft.mode ?? "chat";
+  const latestPlace = useRef();
+  latestPlace.current = place;
   const current = conversationId && heading.id === conversationId ? heading : null;
   const mode = conversationId ? current?.mode : agent.by_workflow ? "chat" : newMode;
   const [choices, keep] = useChoices(agent, current);
@@ -30,38 +38,45 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;
   };
-  const show = () => {
-    const stored = readDraft(place);
-    if (box.current && box.current.value !== stored.text) box.current.value = stored.text;
-    if (box.current) fit();
-    setDraft(stored);
-  };
   const write = (change) => {
-    writeDraft(place, { mode: newMode, ...change });
-    show();
+    setChosenMode(change.mode ?? newMode);
+    writeMessage(latestPlace.current, { mode: newMode, ...change });
   };
   useLayoutEffect(() => {
-    show();
-    if (matchMedia("(pointer: fine)").matches) box.current.focus();
+    const { text } = readMessage(latestPlace.current);
+    if (box.current.value !== text) box.current.value = text;
+    fit();
+  }, [draft.text, place]);
+  useLayoutEffect(() => {
+    const [input, caret] = [box.current, lastCaret?.place === place && lastCaret.range];
+    if (caret || matchMedia("(pointer: fine)").matches) input.focus();
+    if (caret) input.setSelectionRange(...caret);
     addEventListener("resize", fit);
-    return () => removeEventListener("resize", fit);
+    return () => {
+      lastCaret = document.activeElement === input ? { place: latestPlace.current, range: [input.selectionStart, input.selectionEnd] } : null;
+      removeEventListener("resize", fit);
+    };
   }, []);
+  useEffect(() => {
+    if (started && !composing) navigate(`/chat/${started}`); // leaving would break off a Chinese word half typed
+  }, [started, composing]);
 
-  const attachments = useAttachments(draft.files, (change) => write({ files: change(readDraft(place).files) }), limits, setError);
+  const attachments = useAttachments(place, draft.files, limits, setError);
   const waiting = useUnsent(place, (receipt) => {
     setError(receipt.error);
-    show();
     if (!receipt.goto || receipt.key !== startedWith.current) return;
-    writeDraft(receipt.goto.split("/").pop(), readDraft(place)); // typed while it was starting
-    write({ text: "", files: [] });
-    navigate(receipt.goto);
+    latestPlace.current = receipt.goto.split("/").pop();
+    writeMessage(latestPlace.current, readMessage(place));
+    moveUploads(place, latestPlace.current);
+    writeMessage(place, { text: "", files: [] });
+    setStarted(latestPlace.current);
   });
-  const starting = waiting.some(({ fields }) => fields.key === startedWith.current);
-  const blocked = attachments.uploads.length > 0 || (!conversationId && (starting || !agent.id));
-  const [replying, empty] = [mode === "chat" && current?.can_stop, !draft.text.trim() && !draft.files.length];
+  const starting = started || waiting.some(({ fields }) => fields.key === startedWith.current);
+  const blocked = attachments.uploading.length > 0 || (!conversationId && Boolean(starting || !agent.id));
+  const [replying, empty] = [mode === "chat" && current?.can_stop, !draft.text.trim() && !attachments.ready.length];
 
   const send = () => {
-    const [text, { files }] = [box.current.value, draft];
+    const [text, files] = [box.current.value, attachments.ready];
     if (blocked || (!text.trim() && !files.length)) return;
     if ([...text].length > limits.characters) return setError(t("refusal.message_too_long", { limit: limits.characters }));
     const to = conversationId
@@ -71,10 +86,6 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
     setError("");
     write({ text: "", files: [] });
     document.querySelector(".thread")?.scrollTo({ top: 0 }); // it is laid out from the bottom
-  };
-  const chooseMode = (chosen) => {
-    setNewMode(chosen);
-    write({ mode: chosen });
   };
 
   const slash = useSlash(draft.text, mode === "chat" ? agent.skills : [], (text) => write({ text }));
@@ -113,6 +124,8 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
           aria-label={t("composer.message")}
           placeholder={t(mode === "task" ? "composer.task_placeholder" : "composer.chat_placeholder")}
           onInput={(event) => write({ text: event.target.value })}
+          onCompositionStart={() => setComposing(true)}
+          onCompositionEnd={() => setComposing(false)}
           onKeyDown={onKeyDown}
           onPaste={(event) => takeFiles(event, event.clipboardData)}
         />
@@ -130,7 +143,7 @@ function Draft({ conversationId, agent, heading, limits, onChoose, onStop, child
               event.target.value = "";
             }}
           />
-          {!conversationId && <Switch name="mode" options={["chat", "task"]} value={mode} barred={agent.by_workflow && "task"} onChange={chooseMode} />}
+          {!conversationId && <Switch name="mode" options={["chat", "task"]} value={mode} barred={agent.by_workflow && "task"} onChange={(chosen) => write({ mode: chosen })} />}
           {(conversationId ? current : agent.id) && !(agent.by_workflow && mode === "chat") && (
             <div className="composer-choices">
               <ModelMenu models={agent.models} value={choices.model} onChange={(model) => choose({ model })} />

@@ -1,12 +1,12 @@
-// The editor of a page. What is typed stays in this browser, with the version that it began from, until it is saved.
+// The editor of a page. What is typed is this tab's draft, with the version that it began from, until it is saved.
 import { Bold, Heading2, Italic, Link, List, ListOrdered, Table } from "lucide-react";
 import { useDeferredValue, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { call } from "./api.js";
 import { Switch } from "./choices.jsx";
+import { useDraft, writeDraft } from "./drafts.js";
 import { Problem } from "./form.jsx";
 import { LongMarkdown } from "./long-markdown.jsx";
-import { recall, remember, useRemembered } from "./storage.js";
 import { t } from "./texts.js";
 
 const around = (before, after = before) => ({ write: (text) => before + text + after, caret: before.length });
@@ -21,7 +21,7 @@ const MARKS = {
   table: [Table, { write: (text) => `${text}\n\n| A | B |\n| --- | --- |\n|  |  |\n` }],
 };
 const SHORTCUTS = { b: "bold", i: "italic", k: "link" };
-const keyOf = (id) => `draft.page.${id}`;
+const placeOf = (id) => `page.${id}`;
 
 function mark(box, { write, caret, wholeLines }) {
   box.focus();
@@ -33,7 +33,7 @@ function mark(box, { write, caret, wholeLines }) {
 
 export function UnsavedOffer({ pageId }) {
   const navigate = useNavigate();
-  if (!useRemembered(keyOf(pageId))) return null;
+  if (!useDraft(placeOf(pageId))) return null;
   return (
     <div className="offer">
       <span className="grows">{t("common.unsaved")}</span>
@@ -45,27 +45,27 @@ export function UnsavedOffer({ pageId }) {
 }
 
 export function Editor({ page }) {
-  const [key, box, navigate] = [keyOf(page.id), useRef(), useNavigate()];
-  const [typed, setTyped] = useState(() => recall(key));
+  const [place, box, navigate] = [placeOf(page.id), useRef(), useNavigate()];
+  const typed = useDraft(place);
+  const [left, setLeft] = useState(null); // stays on show until the page has changed
   const [newer, setNewer] = useState(null);
   const [{ busy, error }, setSaving] = useState({});
   const [pane, setPane] = useState("write");
-  const draft = typed ?? { title: page.title, markdown: page.markdown, version: page.version };
+  const draft = typed ?? left ?? { title: page.title, firstTitle: page.title, markdown: page.markdown, version: page.version };
   const preview = useDeferredValue(draft.markdown);
 
-  const change = (fields) => {
-    setTyped({ ...draft, ...fields });
-    remember(key, { ...draft, ...fields });
-  };
+  const change = (fields) => writeDraft(place, { ...draft, ...fields });
   const leave = () => {
-    remember(key, null);
+    setLeft(draft);
+    writeDraft(place, null);
     navigate(`/documents/${page.id}`, { replace: true });
   };
   const save = async (version) => {
     if (busy) return;
     setSaving({ busy: true });
     try {
-      await call("PATCH", `/documents/${page.id}`, { ...draft, version });
+      const title = draft.title === draft.firstTitle ? undefined : draft.title; // a colleague may have renamed it
+      await call("PATCH", `/documents/${page.id}`, { title, markdown: draft.markdown, version });
       leave();
     } catch (refusal) {
       setSaving({ error: refusal.message });

@@ -4,23 +4,11 @@ import { useContext, useEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { call, newKey } from "./api.js";
 import { CloseDialog } from "./dialog.jsx";
-import { useLink } from "./shell.jsx";
-import { forgetDrafts, recall, remember } from "./storage.js";
+import { forgetDrafts } from "./drafts.js";
+import { forgetSavedEdits, useEdits } from "./form-edits.js";
+import { valuesOf } from "./form-fields.js";
+import { onReceipt, useLink } from "./shell.jsx";
 import { language, t } from "./texts.js";
-
-/** A checkbox is a boolean, or one of a list if its name ends in `[]`. */
-function valuesOf(form, submitter) {
-  const values = {};
-  for (const input of form.elements) {
-    if (input.name.endsWith("[]")) values[input.name.slice(0, -2)] ??= [];
-    else if (input.type === "checkbox") values[input.name] = input.checked;
-  }
-  for (const [name, value] of new FormData(form, submitter)) {
-    if (name.endsWith("[]")) values[name.slice(0, -2)].push(value);
-    else values[name] ??= value;
-  }
-  return values;
-}
 
 export function Problem({ text }) {
   return text ? (
@@ -53,75 +41,87 @@ function Frame({ busy, error, onValues, onInput, className = "", formRef, childr
   );
 }
 
-function isChanged(input) {
-  if (input.type === "checkbox") return input.checked !== input.defaultChecked;
-  return input.options ? [...input.options].some((each) => each.selected !== each.defaultSelected) : input.value !== input.defaultValue;
-}
-
-function onlyChanged(form, values) {
-  const changed = [...form.elements].filter(isChanged).map((input) => input.name.replace("[]", ""));
-  return Object.fromEntries(Object.entries(values).filter(([name]) => changed.includes(name)));
-}
-
-/** With a name to keep them under, changed texts outlast a reload, until they are saved. Never a password. */
-function useKeptTexts(form, name) {
-  const key = `draft.form.${name}`;
-  const [restored, setRestored] = useState(false);
-  const keeps = (input) => name && ["text", "textarea"].includes(input?.type);
+/** Shows what somebody else has saved in the fields that the person is editing. Their own text stays in the form. */
+function NewerVersion({ fields, onOverwrite, onDiscard }) {
+  const box = useRef();
   useEffect(() => {
-    const inputs = form.current.elements;
-    const unsaved = Object.entries(recall(key) ?? {}).filter(
-      ([field, value]) => keeps(inputs[field]) && value.trim() !== inputs[field].defaultValue.trim(),
-    );
-    for (const [field, value] of unsaved) inputs[field].value = value;
-    if (name) remember(key, unsaved.length ? Object.fromEntries(unsaved) : null);
-    setRestored(unsaved.length > 0);
-  }, [key]);
-  const forget = () => {
-    remember(key, null);
-    setRestored(false);
-  };
-  return { restored, forget, onInput: ({ target }) => keeps(target) && remember(key, { ...recall(key), [target.name]: target.value }) };
+    box.current.scrollIntoView({ block: "nearest" });
+  }, []);
+  return (
+    <section ref={box} className="newer-version" aria-label={t("editor.newest")}>
+      <Problem text={t("common.conflict")} />
+      {fields.map(({ name, label, text }) => (
+        <div key={name}>
+          <small>{[t("editor.newest"), label].filter(Boolean).join(" · ")}</small>
+          <p className="plain" tabIndex={0}>{text || t("common.left_empty")}</p>
+        </div>
+      ))}
+      <div className="actions">
+        <button type="button" className="button" onClick={onOverwrite}>{t("editor.overwrite")}</button>
+        <button type="button" className="button quiet" onClick={onDiscard}>{t("common.discard")}</button>
+      </div>
+    </section>
+  );
+}
+
+function changesIn(edits) {
+  const column = (part) => Object.fromEntries(Object.entries(edits).map(([name, edit]) => [name, edit[part]]));
+  return { ...column("value"), was: column("was") };
 }
 
 /**
- * Sends its values to a state's `request` handler, and waits for the receipt.
- * With `changesOnly` it leaves out what was not touched, which somebody else may have changed meanwhile.
+ * Sends its values and `extra` to a state's `request` handler, and waits for the receipt.
+ *
+ * - `changesOnly`: sends only the fields that the person changed, and under `was` what each held before.
+ * - `keep`: a name under which the changes are this tab's draft until they are saved. Never a password.
+ * - `extra.version`: the version on the page. The one that the changes began from is sent in its place.
+ *
+ * When the page learns of a newer value under a changed field, or of a newer version, the person chooses which stays.
  */
-export function Form({ onRequest, extra, clears, failure, keep, changesOnly, children, ...rest }) {
+export const Form = (props) => <KeptForm key={props.keep} {...props} />;
+
+function KeptForm({ onRequest, extra, clears, failure, keep, changesOnly, children, ...rest }) {
   const { receipts, online, connection } = useLink();
   const [sent, setSent] = useState(null);
   const [error, setError] = useState("");
   const [form, navigate, closeDialog] = [useRef(), useNavigate(), useContext(CloseDialog)];
-  const kept = useKeptTexts(form, keep);
   const receipt = receipts.find((each) => each.key === sent?.key);
   const lost = !online || Boolean(sent?.connection && sent.connection !== connection);
 
+  // Before `useEdits`, whose own effect must find the save already noted.
   useEffect(() => {
     if (!sent || (!receipt && !lost)) return;
     setSent(null);
     if (!receipt) return setError(t("common.not_sent"));
     if (receipt.error) return setError(failure ?? receipt.error);
-    if (clears) form.current.reset();
-    if (keep) kept.forget();
+    editing.saved(sent.edits);
+    if (clears) editing.discard();
     closeDialog?.();
     if (receipt.goto) navigate(receipt.goto);
   }, [sent, receipt, lost]);
+  const editing = useEdits(form, keep, extra?.version);
+  const stale = editing.stale && !sent;
 
   const send = (values) => {
+    const [key, { edits, stale, version }] = [newKey(), editing.scan()];
+    if (stale) return form.current.querySelector(".newer-version")?.scrollIntoView({ block: "nearest" });
     if (!online) return setError(t("common.not_sent"));
-    const key = newKey();
-    setSent({ key, connection });
+    setSent({ key, connection, edits });
     setError("");
-    onRequest(key, { ...(changesOnly ? onlyChanged(form.current, values) : values), ...extra });
+    onReceipt(key, ({ error }) => error || forgetSavedEdits(keep, edits));
+    onRequest(key, { ...(changesOnly ? changesIn(edits) : values), ...extra, ...(version !== undefined && { version }) });
+  };
+  const overwrite = () => {
+    editing.rebase();
+    form.current.requestSubmit();
   };
   const discard = () => {
-    form.current.reset();
-    kept.forget();
+    editing.discard();
+    setError("");
   };
   return (
-    <Frame busy={sent !== null} error={error} onValues={send} onInput={kept.onInput} formRef={form} {...rest}>
-      {kept.restored && (
+    <Frame busy={sent !== null} error={stale ? "" : error} onValues={send} onInput={editing.scanSoon} formRef={form} {...rest}>
+      {editing.restored && !stale && (
         <div className="offer">
           <span className="grows">{t("common.unsaved")}</span>
           <button type="button" className="button quiet" onClick={discard}>
@@ -130,6 +130,7 @@ export function Form({ onRequest, extra, clears, failure, keep, changesOnly, chi
         </div>
       )}
       {children}
+      {stale && <NewerVersion fields={editing.conflicts} onOverwrite={overwrite} onDiscard={discard} />}
     </Frame>
   );
 }

@@ -2,7 +2,7 @@
 // Sending it again is harmless: its key stores it once.
 import { useEffect, useRef } from "react";
 import { newKey } from "./api.js";
-import { readDraft, writeDraft } from "./drafts.js";
+import { joinMessages, readMessage, writeMessage } from "./message-drafts.js";
 import { recall, remember, useRemembered } from "./storage.js";
 
 const waiting = () => recall("outbox") ?? [];
@@ -20,9 +20,8 @@ export function useDelivery({ ready, connection, receipts, send, onUnheardError 
       if (!message) continue;
       remember("outbox", waiting().filter((each) => each.fields.key !== receipt.key));
       if (receipt.error) {
-        const [{ fields, files, place }, draft] = [message, readDraft(message.place)];
-        const text = [fields.text, draft.text].filter(Boolean).join("\n");
-        writeDraft(place, { text, files: [...files, ...draft.files], mode: fields.mode ?? draft.mode });
+        const { fields, files, place } = message;
+        writeMessage(place, joinMessages({ ...fields, files }, readMessage(place)));
       }
       const unheard = dispatchEvent(new CustomEvent(ANSWERED, { detail: { receipt, place: message.place }, cancelable: true }));
       if (unheard && receipt.error) onUnheardError(receipt);

@@ -1,10 +1,11 @@
 // Wraps every page: notices, the state of the connection, and the receipts that forms wait for.
 import { CircleAlert, CircleCheck, WifiOff } from "lucide-react";
-import { createContext, useContext, useEffect, useMemo, useState } from "react";
+import { createContext, useContext, useEffect, useLayoutEffect, useMemo, useState } from "react";
 import { EventLoopContext } from "$/utils/context-registry";
+import { forgetDrafts, openDrafts } from "./drafts.js";
 import { useDelivery } from "./outbox.js";
 import { renewPush } from "./push.js";
-import { forgetDrafts, recall, remember, useRemembered } from "./storage.js";
+import { recall, remember, useRemembered } from "./storage.js";
 import { adoptLanguage, language, t } from "./texts.js";
 
 const NOTICE_MS = 5000;
@@ -12,6 +13,11 @@ const OFFLINE_AFTER_FAILURES = 2;
 
 const Link = createContext({ receipts: [], online: false });
 export const useLink = () => useContext(Link);
+
+const awaited = new Map();
+
+/** Calls back with a request's receipt, also if the form that sent it is gone by then. */
+export const onReceipt = (key, callback) => awaited.set(key, callback);
 
 /** `connection` names the socket, and so changes when the page reconnects. */
 export function Shell({ me, receipts, notice, connection, onStart, onSend, children }) {
@@ -25,13 +31,21 @@ export function Shell({ me, receipts, notice, connection, onStart, onSend, child
   const post = useDelivery({ ready, connection, receipts, send, onUnheardError });
   const link = useMemo(() => ({ receipts, online, connection, post }), [receipts, online, connection, ready]);
 
+  // A layout effect, so that a saved draft is gone before a form that is drawn anew looks for one.
+  useLayoutEffect(() => {
+    for (const receipt of receipts) {
+      awaited.get(receipt.key)?.(receipt);
+      awaited.delete(receipt.key);
+    }
+  }, [receipts]);
   useEffect(() => {
     document.documentElement.lang = language;
     if (me.signed_out) location.assign(`/login?ended=1&next=${encodeURIComponent(location.pathname)}`);
     if (!me.id) return;
     const somebodyElse = person && person !== me.id;
     if (somebodyElse) forgetDrafts();
-    if (remember("person", me.id) && somebodyElse) location.reload(); // the page may be showing their draft
+    openDrafts(me.id);
+    if (remember("person", me.id) && somebodyElse) location.reload(); // the page may be showing their unsent message
     adoptLanguage(me.language);
   }, [me]);
   useEffect(() => {

@@ -77,7 +77,7 @@ export function TickAll() {
   const tick = ({ currentTarget }) => {
     const boxes = [...currentTarget.closest("fieldset").querySelectorAll("input[type=checkbox]")];
     const wanted = boxes.some((each) => !each.checked);
-    for (const each of boxes) each.checked = wanted;
+    for (const each of boxes) if (each.checked !== wanted) each.click();
   };
   return (
     <button type="button" className="button small tick-all" onClick={tick}>

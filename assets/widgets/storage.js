@@ -33,13 +33,17 @@ export function remember(key, value, scope = "browser") {
   return !unsaved.has(scope + key);
 }
 
-export function forgetDrafts() {
-  for (const each of [localStorage, sessionStorage]) {
-    for (const key of Object.keys(each)) if (/^cowork\.(draft|outbox)/.test(key)) each.removeItem(key);
+export function keysFrom(beginning, scope = "browser") {
+  const keys = [...unsaved.keys()].filter((each) => each.startsWith(scope)).map((each) => each.slice(scope.length));
+  try {
+    keys.push(...Object.keys(store(scope)).filter((each) => each.startsWith(PREFIX)).map((each) => each.slice(PREFIX.length)));
+  } catch {
+    // The browser allows this site no storage.
   }
+  return [...new Set(keys)].filter((each) => each.startsWith(beginning) && raw(each, scope) !== null);
 }
 
-function subscribe(listener) {
+export function subscribe(listener) {
   listeners.add(listener);
   addEventListener("storage", listener);
   return () => {
@@ -48,7 +52,7 @@ function subscribe(listener) {
   };
 }
 
-export function useRemembered(key) {
-  const text = useSyncExternalStore(subscribe, () => raw(key), () => null);
+export function useRemembered(key, scope) {
+  const text = useSyncExternalStore(subscribe, () => raw(key, scope), () => null);
   return useMemo(() => JSON.parse(text), [text]);
 }

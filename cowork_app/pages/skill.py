@@ -23,7 +23,6 @@ def skill_page() -> rx.Component:
         extra={"id": skill.id, "version": skill.version},
         keep=skill.id,
         on_request=State.save,
-        key=f"{skill.id} {skill.version}",
     )
     files = section(
         t("skills.files"),

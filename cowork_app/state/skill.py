@@ -44,9 +44,11 @@ class SkillState(rx.State):
 
     @request
     async def save(self, fields: SkillEdit) -> None:
-        async with transaction() as db:
-            await skills.change_skill(db, asker(), fields.id, fields)
-        await _read(self)
+        try:
+            async with transaction() as db:
+                await skills.change_skill(db, asker(), fields.id, fields)
+        finally:  # a refusal may be because of a newer version, which the form then shows
+            await _read(self)
         await notify(self, "common.saved")
 
 

@@ -5,6 +5,7 @@ import { EventLoopContext } from "$/utils/context-registry";
 import { forgetDrafts, openDrafts } from "./drafts.js";
 import { useDelivery } from "./outbox.js";
 import { renewPush } from "./push.js";
+import { useSteadyPress } from "./steady-press.js";
 import { recall, remember, useRemembered } from "./storage.js";
 import { adoptLanguage, language, t } from "./texts.js";
 
@@ -21,6 +22,7 @@ export const onReceipt = (key, callback) => awaited.set(key, callback);
 
 /** `connection` names the socket, and so changes when the page reconnects. */
 export function Shell({ me, receipts, notice, connection, onStart, onSend, children }) {
+  useSteadyPress();
   const [, failures] = useContext(EventLoopContext);
   const [refused, setRefused] = useState(null);
   const online = failures.length === 0;

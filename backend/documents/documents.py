@@ -16,7 +16,7 @@ from backend.documents.versions import add_version, latest_version, read_version
 from backend.formats.apart import apart
 from backend.formats.content import read_prose, write_markdown, write_word
 from backend.formats.source import Source, file_name
-from backend.pictures.pictures import embed_pictures, pictures_in
+from backend.pictures.pictures import drop_removed_pictures, embed_pictures, pictures_in
 from backend.sharing.access import access_item, add_item, open_item
 from backend.sharing.tables import Author, Item, ItemKind, Level
 
@@ -114,6 +114,7 @@ async def rewrite(db: Transaction, item: Item, document: Document, author: Autho
     item.name = title
     add_version(db, item, number + 1, author, document.markdown, markdown)
     document.markdown = markdown
+    await drop_removed_pictures(db, item.id, markdown)
     return number + 1
 
 

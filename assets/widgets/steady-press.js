@@ -80,11 +80,12 @@ export function useSteadyPress() {
     changes.observe(document.body, { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "open", "hidden"] });
     listen("resize", lookSoon);
     listen("scroll", () => look(frame !== null)); // what the person moves by scrolling, they have seen move
-    listen("pointermove", followPointer);
-    listen("pointerdown", (event) => {
-      if (frame !== null) look(true);
-      followPointer(event);
-    });
+    for (const type of ["pointermove", "pointerdown"]) {
+      listen(type, (event) => {
+        if (frame !== null) look(true);
+        followPointer(event);
+      });
+    }
     listen("click", refuseUnaimed);
     return () => {
       listening.abort();

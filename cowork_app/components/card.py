@@ -78,8 +78,7 @@ def _answer(approval: Any, frozen: Any) -> rx.Component:
 
 
 def _results(approval: Any) -> rx.Component:
-    def word(value: Any) -> rx.Component:
-        return rx.cond(approval.tool == "send_email", status("mail_status", value), status("call_status", value))
+    is_mail = approval.tool == "send_email"
 
     def row(result: Any) -> rx.Component:
         reason = rx.match(
@@ -88,10 +87,14 @@ def _results(approval: Any) -> rx.Component:
             ("unknown", t("card.unknown")),
             "",
         )
-        return el.li(word(result.status), rx.cond(result.name, el.span(result.name)), rx.cond(reason, el.small(reason)))
+        word = rx.cond(is_mail, status("mail_status", result.status), status("call_status", result.status))
+        return el.li(word, rx.cond(result.name, el.span(result.name)), rx.cond(reason, el.small(reason)))
 
     return el.div(
-        rx.cond(approval.outcome == "partial", el.div(word(approval.outcome))),
+        rx.cond(
+            approval.outcome == "partial",
+            el.strong(rx.cond(is_mail, t("mail_status.partial"), t("call_status.partial"))),
+        ),
         el.ul(rx.foreach(approval.results, row)),
         role="status",
         aria_label=t("card.results"),

@@ -94,3 +94,18 @@ def test_the_cap_pauses_work_until_it_is_raised_on_the_basics_tab_and_a_message_
     model.run("提高了").end()
     model.subtask("A")
     expect(page.get_by_text("正在背景工作")).to_be_visible()
+
+
+def test_a_recipient_who_was_refused_shows_on_the_card_and_on_the_home_page(watch, asking, screen):
+    page = watch(asking(email(to=["buyer@example.com", "gone@example.com"])))
+    button(page, "同意").click()
+    results = cards(page).get_by_role("status", name="結果")
+    said = "只寄出一部分已寄出buyer@example.com沒有寄出gone@example.com寄信的伺服器拒收，信沒有寄出：550 No such user"
+    expect(results).to_have_text(said)
+
+    page.goto("/")
+    needs_me = page.get_by_role("region", name="需要你")
+    expect(needs_me).to_contain_text("你同意的這一步沒有順利完成。")
+    expect(results).to_have_text(said)
+    button(needs_me, "先不處理").click()
+    expect(needs_me).to_contain_text("現在沒有事情在等你")

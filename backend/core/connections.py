@@ -16,6 +16,7 @@ from backend.core.outages import Outage
 from backend.core.settings import settings
 
 WAIT_SECONDS = 30
+SCANS_AT_ONCE = 8  # on PostgreSQL, of the 15 connections
 _OPTIONS: dict[str, Any] = {
     "json_serializer": lambda value: orjson.dumps(value).decode(),
     "json_deserializer": orjson.loads,
@@ -107,7 +108,9 @@ class Pool:
                     await link.end(commit=False)
                     self.idle.append(link)
                     return
-            await link.drop()
+            # After a failover the idle ones are dead too, and each would interrupt a job of its own to show it.
+            stale, self.idle = (self.idle, []) if link.lost else ([], self.idle)
+            await asyncio.gather(*(each.drop() for each in (link, *stale)))
         finally:
             self.places.release()
 
@@ -139,7 +142,7 @@ def readers() -> Pool:
 
 @cache
 def scanners() -> Pool:
-    return _sqlite(4, "query_only=ON", in_thread=True) if embedded() else writers()
+    return _sqlite(SCANS_AT_ONCE, "query_only=ON", in_thread=True) if embedded() else writers()
 
 
 def _postgresql(size: int) -> Pool:

@@ -24,7 +24,8 @@ from sqlmodel.sql.expression import Select, SelectOfScalar
 from backend.core import connections
 from backend.core.columns import table_of
 from backend.core.connections import Link, Pool, embedded
-from backend.core.outages import Outage, outage_of
+from backend.core.fairness import FairLimiter
+from backend.core.outages import ConnectionLost, Outage, outage_of
 from backend.core.prepared import Prepared, as_one, as_one_query
 from backend.core.rows import Key, Rows, by_key, shape_of
 
@@ -37,6 +38,7 @@ Values = Mapping[str, Any]
 
 _DIVISION_BY_ZERO = "22012"
 MAX_IN_ONE = 24
+_scans = FairLimiter(connections.SCANS_AT_ONCE, per_person=2)
 
 
 @dataclass
@@ -73,7 +75,7 @@ class Database:
         lost = error is not None and self._link is not None and self._link.lost
         await self._close(error)
         if outage := outage_of(error) or (
-            Outage("database_away") if lost and not self._sound and isinstance(error, Exception) else None
+            ConnectionLost() if lost and not self._sound and isinstance(error, Exception) else None
         ):
             raise outage from error
 
@@ -409,9 +411,14 @@ def reading() -> Database:
     return Database(connections.readers())
 
 
-def scanning() -> Database:
-    """As `reading`, for statements that may take long. On SQLite they leave the event loop."""
-    return Database(connections.scanners())
+@asynccontextmanager
+async def scanning() -> AsyncIterator[Database]:
+    """As `reading`, for statements that may take long. On SQLite they leave the event loop.
+
+    One person has only two at a time, which leaves connections for others. So never nest them.
+    """
+    async with _scans.slot(), Database(connections.scanners()) as db:
+        yield db
 
 
 @asynccontextmanager
@@ -422,6 +429,18 @@ async def snapshot() -> AsyncIterator[Database]:
         if not embedded():
             await db.run(sa.text("SET LOCAL idle_in_transaction_session_timeout = 0"))
         yield db
+
+
+async def has_been_reachable_for(seconds: float) -> bool:
+    """Whether the database has stayed up that long, as shown by the heartbeat's connection being older than that."""
+    if embedded():
+        return True
+    age = "SELECT extract(epoch FROM now() - backend_start) FROM pg_stat_activity WHERE pid = pg_backend_pid()"
+    try:
+        async with transaction(urgent=True) as db:
+            return (await db.run(sa.text(age))).scalar_one() > seconds
+    except Outage:
+        return False
 
 
 def upsert(model: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:

@@ -37,6 +37,10 @@ class JobKind(StrEnum):
     ERASE_ACCOUNT = "erase_account"
 
 
+# Thousands of these can fall due at one moment, and nobody is watching for any one of them.
+BULK_KINDS = (JobKind.FIRE, JobKind.WATCH_FIRING, JobKind.PURGE, JobKind.DROP_ATTACHMENT, JobKind.DROP_SHEET)
+
+
 class Job(SQLModel, table=True):
     subject_id: str = Field(primary_key=True)
     kind: JobKind = choice(JobKind, primary_key=True)
@@ -67,6 +71,7 @@ class Lease:
 
     @property
     def exhausted(self) -> bool:
+        """The job keeps breaking off at one step. Its handler must end it without trying that step again."""
         return self.deaths >= MAX_DEATHS
 
     @property
@@ -96,7 +101,10 @@ _STOPPED = Prepared(sa.select(_job.stopped).where(HELD))
 _RELEASE = sa.update(_jobs).where(HELD)
 _CANCEL = Prepared(sa.delete(_jobs).where(_THE_JOB))
 _UNCLAIMED = Prepared(
-    sa.select(_job.kind, _job.subject_id, _job.due_at).where(_CLAIMABLE).order_by(_job.due_at).limit(5000)
+    sa.select(_job.kind, _job.subject_id, _job.due_at)
+    .where(_CLAIMABLE, *(_job.kind != kind for kind in BULK_KINDS))
+    .order_by(_job.due_at)
+    .limit(5000)
 )
 _NEXT_DUE = Prepared(
     sa.select(
@@ -204,8 +212,11 @@ def _while_held(stopped: bool | None) -> bool:
 
 
 async def postpone(db: Transaction, lease: Lease, seconds: float, *, died: bool = False) -> None:
-    due_at = clock.after(seconds)
-    statement = _RELEASE.values(worker_id=None, token=None, due_at=due_at, deaths=_job.deaths + int(died))
+    """Give a job back, to be tried again later. One that `died` after a stop comes back exhausted, only to be ended."""
+    due_at, deaths = clock.after(seconds), _job.deaths
+    if died:
+        deaths = sa.case((_job.stopped & (deaths < MAX_DEATHS), MAX_DEATHS), else_=deaths + 1)
+    statement = _RELEASE.values(worker_id=None, token=None, due_at=due_at, deaths=deaths)
     await db.run(statement, lease.parameters)
     db.after_commit(events.publish, events.TimerSet(due_at))
 
@@ -228,6 +239,7 @@ async def retire(db: Transaction, worker_id: str) -> None:
 
 
 async def unclaimed(db: Database, now: datetime) -> list[tuple[JobKind, str, datetime]]:
+    """The due jobs that no living worker holds, apart from those of `BULK_KINDS`."""
     return await db.ask(_UNCLAIMED, now=now)
 
 

@@ -7,8 +7,8 @@ from sqlalchemy import exc
 
 from backend.core.errors import Refusal
 
-# PostgreSQL's classes of lost connections, deadlocks, lacking resources and shutdowns, and its idle time-out.
-_PASSING_STATES = ("08", "40", "53", "57", "25P03")
+_BUSY_STATES = ("40", "53")  # PostgreSQL's classes of deadlocks and of lacking resources
+_CUT_OFF_STATES = ("08", "57", "25P03")  # lost connections, cancellations and shutdowns, and the idle time-out
 _DISK_FULL_STATE = "53100"
 _SQLITE = {sqlite3.SQLITE_FULL: "disk_full", sqlite3.SQLITE_IOERR: "disk_full", sqlite3.SQLITE_BUSY: "database_away"}
 
@@ -25,6 +25,13 @@ class Outage(Exception):
         self.refusal, self.detail, self.is_disk_full = Unavailable(key), detail, key == "disk_full"
 
 
+class ConnectionLost(Outage):
+    """A connection broke while in use. Either the database went away, or it cut off work that took too long."""
+
+    def __init__(self) -> None:
+        super().__init__("database_away")
+
+
 def outage_of(error: BaseException | None) -> Outage | None:
     cause = error.orig if isinstance(error, exc.DBAPIError) else error
     state = str(getattr(cause, "sqlstate", ""))
@@ -34,11 +41,9 @@ def outage_of(error: BaseException | None) -> Outage | None:
         return Outage("disk_full")
     if key := _SQLITE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF):
         return Outage(key, str(cause))
-    lost = isinstance(error, exc.DBAPIError) and error.connection_invalidated
-    if (
-        lost
-        or state.startswith(_PASSING_STATES)
-        or isinstance(error, ConnectionError | exc.TimeoutError | exc.InterfaceError)
-    ):
+    if state.startswith(_BUSY_STATES) or isinstance(error, exc.TimeoutError):
         return Outage("database_away")
+    lost = isinstance(error, exc.DBAPIError) and error.connection_invalidated
+    if lost or state.startswith(_CUT_OFF_STATES) or isinstance(error, ConnectionError | exc.InterfaceError):
+        return ConnectionLost()
     return None

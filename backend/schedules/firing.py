@@ -76,8 +76,8 @@ async def fire(lease: jobs.Lease) -> None:
 async def watch(lease: jobs.Lease) -> None:
     """Until the latest firing's task has ended, so that a third failure does not wait for the next firing."""
     async with transaction() as db:
-        if not (schedule := await _take(db, lease)) or schedule.paused:
-            return
+        if not (schedule := await _take(db, lease)) or schedule.paused or lease.exhausted:
+            return  # the next firing makes the same check
         if await is_unfinished(db, schedule):
             await jobs.schedule(db, lease.kind, schedule.id, clock.after(WATCH_SECONDS))
         elif await _pause_if_failing(db, await db.get_one(Person, schedule.person_id), schedule):

@@ -12,8 +12,11 @@ from backend.core.broker import nudge
 from backend.core.database import reading
 from backend.core.outages import Outage
 from backend.core.settings import settings
+from backend.worker.backlog import next_in_bulk
 
 log = logging.getLogger(__name__)
+
+BACKLOG_PAUSE_SECONDS = 0.02
 
 
 class Timekeeper:
@@ -49,7 +52,11 @@ class Timekeeper:
         now, moment = clock.now(), time.monotonic()
         async with reading() as db:
             due, following = await jobs.unclaimed(db, now), await jobs.next_due(db, now)
+            bulk, backlog = await next_in_bulk(db, now)
+        due += bulk
         self.wakes_at = min(self.wakes_at, following or self.wakes_at)
+        if backlog:
+            self.wakes_at = min(self.wakes_at, clock.after(BACKLOG_PAUSE_SECONDS))
         # A job that waits in a full queue is not nudged at every waking. One that is set again is a new job.
         self.nudged = {job: at for job in due if (at := self.nudged.get(job, -math.inf)) > moment - self.longest_sleep}
         for job in due:

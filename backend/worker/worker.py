@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import logging
+import random
 import threading
 import time
 from collections.abc import AsyncIterator, Coroutine
@@ -16,9 +17,9 @@ from celery.worker import WorkController
 from backend.core import clock, jobs, logs
 from backend.core.background import cancel, running
 from backend.core.broker import celery, task_name
-from backend.core.database import Transaction, transaction
+from backend.core.database import Transaction, has_been_reachable_for, transaction
 from backend.core.ids import new_id
-from backend.core.outages import Outage
+from backend.core.outages import ConnectionLost, Outage
 from backend.core.settings import settings
 from backend.worker.handlers import HANDLERS, OPENERS
 from backend.worker.timekeeper import Timekeeper
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 JOBS_AT_ONCE = 2000
 TAKEN_AT_ONCE = 1500  # of its own process's jobs. Further ones go to whichever worker is free
 OUTAGE_PAUSE_SECONDS = 0.5
-LONGEST_BACK_OFF_SECONDS = 300
+BACK_OFF_DOUBLINGS = 9  # to about 4 minutes
 DOUBT_SECONDS = 3600
 
 
@@ -134,7 +135,7 @@ class Worker:
             log.info("Job taken over or set again")
         except Outage as outage:
             log.warning("Job interrupted: %s", outage.refusal.key)
-            await self._give_back(lease, died=False)
+            await self._give_back(lease, died=await _is_own_fault(outage, began))
         except Exception:
             log.exception("Job failed")
             await self._give_back(lease, died=True)
@@ -144,9 +145,22 @@ class Worker:
         while lease:
             with suppress(Exception):
                 async with transaction() as db:
-                    await jobs.postpone(db, lease, min(2**lease.deaths / 2, LONGEST_BACK_OFF_SECONDS), died=died)
+                    await jobs.postpone(db, lease, _back_off(lease), died=died)
                 return
             await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+
+
+async def _is_own_fault(outage: Outage, began: float) -> bool:
+    """Whether a job lost its connection while the database stayed up, as one does that idles in a transaction."""
+    if not isinstance(outage, ConnectionLost):
+        return False
+    await asyncio.sleep(OUTAGE_PAUSE_SECONDS)  # a server that is shutting down ends its connections one by one
+    return await has_been_reachable_for(time.monotonic() - began)
+
+
+def _back_off(lease: jobs.Lease) -> float:
+    """With jitter, so that a job which was interrupted beside a faulty one does not meet it again each time."""
+    return 2 ** min(lease.deaths, BACK_OFF_DOUBLINGS) * random.uniform(0.25, 0.75)  # noqa: S311
 
 
 def _register(kind: jobs.JobKind) -> None:

@@ -17,6 +17,7 @@ from backend.accounts.sign_ins import COOKIE, signed_in_person
 from backend.accounts.tables import Person
 from backend.core.database import reading
 from backend.core.errors import BadField, Conflict, Refusal, SignedOut
+from backend.core.fairness import set_current_person
 from backend.core.ids import new_id
 from backend.core.outages import Outage
 from backend.core.strings import Text, clean
@@ -136,6 +137,7 @@ def _guard(
             async with reading() as db:
                 _asker.set(await signed_in_person(db, cookie_of(self)))
             language = asker().language
+            set_current_person(asker().id)
             return await answer(self, key, await checked(self, **arguments), "")
         except SignedOut:
             here, ended = self.router.url.path, "ended=1&" * bool((await self.get_state(SessionState)).me.id)

@@ -1,5 +1,10 @@
 import asyncio
+from functools import partial
 
+import sqlalchemy as sa
+
+from backend.core.background import running
+from backend.core.database import scanning
 from backend.core.fairness import FairLimiter, set_current_person
 
 
@@ -50,3 +55,18 @@ def test_a_cancelled_wait_gives_up_its_share():
         return await asyncio.wait_for(wait(), 5)
 
     assert asyncio.run(scenario()) == "served"
+
+
+def test_one_persons_scans_leave_connections_for_others(site):
+    async def scan(person, until):
+        set_current_person(person)
+        async with scanning() as db:
+            await db.run(sa.select(1))
+            await until()
+
+    async def scenario():
+        async with running(*(scan("busy", asyncio.Event().wait) for _ in range(30))):
+            await asyncio.wait_for(asyncio.create_task(scan("other", partial(asyncio.sleep, 0))), 10)
+            return "answered"
+
+    assert site.run(scenario()) == "answered"

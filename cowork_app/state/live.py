@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import asynccontextmanager
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import reflex as rx
@@ -29,18 +30,21 @@ from cowork_app.state.tabs import TABS, Tab
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 300
+BATCH = 4
 BUSY_TAB_SECONDS = 0.25
 FOLLOW_SECONDS = 0.5
 LIST_PAUSE_SECONDS = 0.05  # the list is less urgent than the open conversation, and changes in bursts
 
 Write = Callable[[rx.State, Tab], Awaitable[None]]
+Push = Callable[[str, dict[Any, Any]], Awaitable[None]]  # of a subject, with what has changed
 
 
 class Live:
     def __init__(self, app: rx.App) -> None:
         self.app = app
-        self.pending: dict[tuple[Callable[..., Any], str], dict[Any, Any]] = {}
-        self.pumps: set[asyncio.Task[None]] = set()
+        self.pending: dict[tuple[Push, str], dict[Any, Any]] = {}
+        self.pumps: dict[tuple[Push, str], asyncio.Task[None]] = {}
+        self.tasks: set[asyncio.Task[None]] = set()
 
     def hear(self, event: events.Event) -> None:
         match event:
@@ -54,10 +58,7 @@ class Live:
             case events.AccountChanged(person_id) if self._of(person_id):
                 self._soon(self._push_account, person_id, {})
             case events.Missed():
-                for tab in list(TABS.values()):
-                    self.hear(events.AccountChanged(tab.person_id))
-                    for part in Part:
-                        self.hear(events.Changed(tab.person_id, tab.conversation_id or "", part))
+                self._soon(self._push_everything, "", {})
             case _:
                 pass
 
@@ -65,20 +66,19 @@ class Live:
         """Forgets closed tabs, makes up for lost events, ends expired sign-ins, and keeps idle tabs' state alive."""
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
-            for token in [token for token in TABS if not self._connected(token)]:
-                del TABS[token]
+            for tab in [tab for tab in TABS if not self._connected(tab.token)]:
+                TABS.remove(tab)
             self.hear(events.Missed())
 
-    def _soon(
-        self, push: Callable[[str, dict[Any, Any]], Awaitable[None]], subject: str, changes: dict[Any, Any]
-    ) -> None:
+    def _soon(self, push: Push, subject: str, changes: dict[Any, Any]) -> asyncio.Task[None]:
         """One push at a time for a subject. What changes meanwhile is gathered for the next."""
         key = push, subject
         if key not in self.pending:
-            self._spawn(self._pump(push, subject))
+            self.pumps[key] = self._spawn(self._pump(push, subject))
         self.pending[key] = self.pending.get(key, {}) | changes | {"due": None}
+        return self.pumps[key]
 
-    async def _pump(self, push: Callable[[str, dict[Any, Any]], Awaitable[None]], subject: str) -> None:
+    async def _pump(self, push: Push, subject: str) -> None:
         key = push, subject
         while changes := self.pending[key]:
             self.pending[key] = {}
@@ -89,7 +89,13 @@ class Live:
                 await asyncio.sleep(1)
             except Exception:
                 log.exception("Could not push a change of %s", subject)
-        del self.pending[key]
+        del self.pending[key], self.pumps[key]
+
+    async def _push_everything(self, _subject: str, _changes: dict[Any, Any]) -> None:
+        conversations = (each for each in list(TABS.by_conversation) if self._showing(each))
+        await _in_batches(self._soon(self._push_conversation, each, dict.fromkeys(Part)) for each in conversations)
+        for push in (self._push_account, self._push_list):
+            await _in_batches(self._soon(push, each, {}) for each in list(TABS.by_person) if self._of(each))
 
     async def _push_conversation(self, conversation_id: str, changes: dict[Any, Any]) -> None:
         status = sidebar = recent = None
@@ -136,7 +142,7 @@ class Live:
     async def tick(self) -> None:
         while True:
             await asyncio.sleep(FOLLOW_SECONDS)
-            for person_id in {tab.person_id for tab in TABS.values() if tab.busy and self._connected(tab.token)}:
+            for person_id in {tab.person_id for tab in TABS if tab.busy and self._connected(tab.token)}:
                 self._soon(self._push_followed, person_id, {})
 
     async def _push_account(self, person_id: str, _changes: dict[Any, Any]) -> None:
@@ -149,7 +155,7 @@ class Live:
                 if tab.conversation_id and not page.heading.own and not person.admin:
                     tab.conversation_id, page.heading = None, Heading(tab.conversation_id, missing=True)
             except SignedOut:
-                TABS.pop(tab.token, None)
+                TABS.remove(tab)
                 await forget(state)
                 (await state.get_state(SessionState)).me = Me(signed_out=True)
 
@@ -161,23 +167,30 @@ class Live:
                 if current := TABS.get(tab.token):
                     await write(state, current)  # pyright: ignore[reportArgumentType]
 
-        # A tab that is busy with a long event gets its turn later, in order, and holds up no other.
-        if writes := [self._spawn(into(tab)) for tab in tabs]:
-            await asyncio.wait(writes, timeout=BUSY_TAB_SECONDS)
+        await _in_batches(self._spawn(into(tab)) for tab in tabs)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        self.pumps.add(task := asyncio.create_task(work))
-        task.add_done_callback(self.pumps.discard)
+        self.tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self.tasks.discard)
         return task
 
     def _showing(self, conversation_id: str) -> list[Tab]:
-        return [tab for tab in TABS.values() if tab.conversation_id == conversation_id and self._connected(tab.token)]
+        return [tab for tab in TABS.by_conversation.get(conversation_id, ()) if self._connected(tab.token)]
 
     def _of(self, person_id: str) -> list[Tab]:
-        return [tab for tab in TABS.values() if tab.person_id == person_id and self._connected(tab.token)]
+        return [tab for tab in TABS.by_person.get(person_id, ()) if self._connected(tab.token)]
 
     def _connected(self, token: str) -> bool:
         return bool(self.app.event_namespace and token in self.app.event_namespace.token_to_sid)
+
+
+async def _in_batches(tasks: Iterator[asyncio.Task[None]]) -> None:
+    """Start a few tasks at a time, so that the loop answers others in between.
+
+    A tab that is busy with a long event gets its turn later, in order, and holds up no other for long.
+    """
+    while batch := list(islice(tasks, BATCH)):
+        await asyncio.wait(batch, timeout=BUSY_TAB_SECONDS)
 
 
 @asynccontextmanager
@@ -186,4 +199,4 @@ async def pushing(reflex_app: rx.App) -> AsyncIterator[None]:
     with events.listening(live.hear):
         async with running(live.sweep(), live.tick()):
             yield
-    await cancel(list(live.pumps))
+    await cancel(list(live.tasks))

@@ -6,7 +6,7 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-from tests.support.filling import fill, readable
+from tests.support.filling import fill, leave_a_run_in_flight, readable
 from tests.support.model import ScriptedModel
 from tests.support.served import Served
 
@@ -16,7 +16,8 @@ MAIL = {"smtp_url": "smtp://127.0.0.1:1", "mail_from": "cowork@example.com"}
 with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
     with Served(folder, approval_seconds=CENTURY, **MAIL) as site:
         email = fill(site, model)
-        Path(folder, "readable.json").write_text(json.dumps({"email": email, "readable": readable(site, email)}))
+        left = {"email": email, "run": leave_a_run_in_flight(site, model, email), "readable": readable(site, email)}
+        Path(folder, "readable.json").write_text(json.dumps(left))
     with tarfile.open(f"tests/operations/releases/{metadata.version('cowork')}.tar.gz", "x:gz") as archive:
         for name in ("data", "readable.json"):
             archive.add(Path(folder, name), name)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import servers
-from tests.support.client import Conversation, Person
+from tests.support.client import Conversation, Person, WorkflowRun
 from tests.support.filling import as_restored, point_models_at, readable
 from tests.support.served import Served
 
@@ -52,3 +52,7 @@ def test_a_releases_data_opens_whole(tmp_path, model, release, database):
         resumed = model.subtask("寄信")
         assert (resumed.errors, len(mailbox.messages)) == ([None, None], 1)
         assert resumed.headers["authorization"] == "Bearer sk-the-sites-own-key"
+        if "run" in then:
+            model.take("step", "潤飾 季報草稿").say("季報定稿")
+            run = WorkflowRun(me, me.get(f"/workflow-runs/{then['run']}"))
+            assert (run.result, len(model.of("step"))) == ("季報定稿", 1)

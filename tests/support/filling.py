@@ -4,9 +4,18 @@ import json
 import sqlite3
 from contextlib import closing
 
-from tests.support.client import Person, Team
+from tests.support.client import Person, Team, Workflow
 from tests.support.model import TITLE, call, delegate, email, goal, write
 from tests.support.waiting import eventually
+
+SKILL = "---\nname: quotes\ndescription: 比較報價\n---\n\n先看總價。\n"
+WORKFLOW = """
+    name: 摘要
+    inputs: [{name: 主題}]
+    steps:
+      - {id: draft, prompt: "起草 {{ inputs.主題 }}"}
+      - {id: polish, prompt: "潤飾 {{ steps.draft }}"}
+"""
 
 
 def fill(site, model):
@@ -25,6 +34,14 @@ def fill(site, model):
     me.post(f"/tables/{table}/records", records=[{"品項": "螢幕", "備註": "27 吋"}])
     page = me.post("/documents", title="辦法", markdown="初稿")["id"]
     me.patch(f"/documents/{page}", version=1, markdown="定稿")
+
+    me.post("/skills", markdown=SKILL)
+    team.agent(name="私人助理", keys={"openai": key})
+    (workflow := Workflow(me, WORKFLOW.replace("潤飾", "修改"))).save(WORKFLOW)
+    run = workflow.run(主題="年報")
+    for said in ("草稿", "定稿"):
+        model.take("step").say(said)
+    run.ended()
 
     chat = team.conversation("你好 🧑‍🍳", agent=agent, mode="chat")
     model.take("chat").say("你好，**有什麼事**？")
@@ -55,6 +72,15 @@ def fill(site, model):
     return me.email
 
 
+def leave_a_run_in_flight(site, model, address):
+    """Return the id of a workflow run whose first step is done and whose second waits for the model."""
+    me = Person(site, address)
+    run = me.post(f"/workflows/{me.all('/workflows')[0]['id']}/runs", inputs={"主題": "季報"})
+    model.take("step").say("季報草稿")
+    model.take("step", "潤飾 季報草稿")
+    return run["id"]
+
+
 def readable(site, address):
     """Every answer of the API that shows stored data, by path."""
     me = Person(site, address)
@@ -67,6 +93,10 @@ def readable(site, address):
     ]
     paths += [f"/tables/{each['id']}{part}" for each in me.all("/tables") for part in ("", "/records", "/changes")]
     paths += [f"/documents/{each['id']}{part}" for each in me.all("/documents") for part in ("", "/versions")]
+    paths += [f"/skills/{each['id']}" for each in me.all("/skills")]
+    for workflow in [f"/workflows/{each['id']}" for each in me.all("/workflows")]:
+        paths += [workflow, f"{workflow}/versions"]
+        paths += [f"/workflow-runs/{each['id']}" for each in me.all(f"{workflow}/runs") if each["status"] == "done"]
     seen |= {path: me.get(path) for path in paths}
     for answer in [seen[path] for path in paths]:
         for output in answer.get("outputs", []):

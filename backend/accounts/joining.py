@@ -13,7 +13,6 @@ from backend.accounts.people import access_person
 from backend.accounts.tables import Membership, Person, Project, ProjectInvitation
 from backend.core import events
 from backend.core.database import Database, Transaction, upsert
-from backend.core.errors import NotFound
 
 # Only a maker invites, so an invitation holds while the maker can still manage the project.
 _WITH_A_MANAGER = col(ProjectInvitation.project_id).in_(
@@ -42,8 +41,7 @@ async def add_member(db: Transaction, person: Person, project_id: str, member_id
     if is_member and member_id == person.id:
         return True
     projects.require_manager(person, project)
-    if (member := await access_person(db, member_id)).removed:
-        raise NotFound
+    member = await access_person(db, member_id)
     if is_member:
         return True
     if person.admin:

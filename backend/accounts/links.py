@@ -8,7 +8,15 @@ from sqlmodel import col, delete, select
 
 from backend.accounts.audit import audit
 from backend.accounts.passwords import hash_password
-from backend.accounts.people import Account, NewPerson, access_person, person_with_email, set_password, store_person
+from backend.accounts.people import (
+    ACTIVE_ADMINS,
+    Account,
+    NewPerson,
+    access_person,
+    person_with_email,
+    set_password,
+    store_person,
+)
 from backend.accounts.rights import require_admin
 from backend.accounts.tables import Link, Person
 from backend.core import clock, jobs
@@ -25,7 +33,7 @@ RESET_MAIL_GAP = timedelta(minutes=5)
 class Invitation:
     id: str
     note: str
-    path: str
+    path: str  # empty for another admin's, who could otherwise keep a copy after losing their rights
     expires_at: datetime
 
 
@@ -41,7 +49,7 @@ def _token(link_id: str) -> str:
 def invite(db: Transaction, admin: Person, note: str) -> Link:
     require_admin(admin)
     audit(db, admin, "invited", note)
-    db.add(link := Link(note=note, expires_at=clock.now() + INVITATION_LIFE))
+    db.add(link := Link(maker_id=admin.id, note=note, expires_at=clock.now() + INVITATION_LIFE))
     return link
 
 
@@ -50,7 +58,10 @@ async def open_invitations(db: Database, admin: Person) -> list[Invitation]:
     links = await db.exec(
         select(Link).where(col(Link.person_id).is_(None), Link.expires_at > clock.now()).order_by(Link.id)
     )
-    return [Invitation(link.id, link.note, path_of(link), link.expires_at) for link in links]
+    return [
+        Invitation(link.id, link.note, path_of(link) if link.maker_id == admin.id else "", link.expires_at)
+        for link in links
+    ]
 
 
 async def withdraw(db: Transaction, admin: Person, link_id: str) -> None:
@@ -72,11 +83,11 @@ async def join(db: Transaction, token: str, account: Account) -> Person:
 async def reset_link_for(db: Transaction, admin: Person, person_id: str) -> Link:
     require_admin(admin)
     audit(db, admin, "reset_link_made", (person := await access_person(db, person_id)).email)
-    return add_reset_link(db, person)
+    return add_reset_link(db, person, admin.id)
 
 
-def add_reset_link(db: Transaction, person: Person) -> Link:
-    db.add(link := Link(person_id=person.id, expires_at=clock.now() + RESET_LIFE))
+def add_reset_link(db: Transaction, person: Person, maker_id: str | None = None) -> Link:
+    db.add(link := Link(person_id=person.id, maker_id=maker_id, expires_at=clock.now() + RESET_LIFE))
     return link
 
 
@@ -109,9 +120,10 @@ def _signed_id(token: str) -> str:
 
 async def _use(db: Transaction, link_id: str) -> str | None:
     """Spend a link, and return the person whose password it resets."""
-    spent = (
-        delete(Link).where(col(Link.id) == link_id, col(Link.expires_at) > clock.now()).returning(col(Link.person_id))
-    )
+    # An admin's links are deleted with their rights, but they may have been making one at that moment.
+    trusted = col(Link.maker_id).is_(None) | col(Link.maker_id).in_(ACTIVE_ADMINS)
+    valid = col(Link.id) == link_id, col(Link.expires_at) > clock.now(), trusted
+    spent = delete(Link).where(*valid).returning(col(Link.person_id))
     if not (row := (await db.run(spent)).first()):
         raise Forbidden("link_invalid")
     return row[0]

@@ -12,7 +12,7 @@ from backend.accounts.passwords import Password, hash_password
 from backend.accounts.projects import is_member
 from backend.accounts.rights import require_admin
 from backend.accounts.sign_ins import Credentials, check_credentials, end_sign_ins, sign_in_id
-from backend.accounts.tables import Identity, Link, Membership, Person, SignIn
+from backend.accounts.tables import NOT_REMOVED, Identity, Link, Membership, Person, SignIn
 from backend.core import events
 from backend.core.connections import embedded
 from backend.core.credits import Credits, to_credits, to_units
@@ -30,6 +30,7 @@ Email = Annotated[
     StringConstraints(strip_whitespace=True, to_lower=True, max_length=254, pattern=r"^[^@\s<>,;]+@[^@\s<>,;]+$"),
     cleaned,
 ]
+ACTIVE_ADMINS = select(Person.id).where(col(Person.admin), col(Person.active))
 
 
 class Rights(BaseModel):
@@ -84,7 +85,7 @@ class PersonView:
 
 def view_person(person: Person) -> PersonView:
     return PersonView(
-        **person.model_dump(exclude={"password_hash", "weekly_units", "monthly_units", "email_vouched"}),
+        **person.model_dump(exclude={"password_hash", "weekly_units", "monthly_units", "email_vouched", "heir_id"}),
         weekly_credits=to_credits(person.weekly_units),
         monthly_credits=to_credits(person.monthly_units),
     )
@@ -104,7 +105,7 @@ async def lock_person(db: Transaction, person_id: str) -> None:
 
 
 async def access_person(db: Database, person_id: str) -> Person:
-    if not (person := await db.get(Person, person_id)):
+    if not (person := await db.get(Person, person_id)) or person.removed:
         raise NotFound
     return person
 
@@ -149,10 +150,18 @@ async def change_person(db: Transaction, admin: Person, person_id: str, change: 
         raise Conflict("last_admin")
     if password_hash:
         await set_password(db, person, password_hash)
-    if not person.active:
-        await end_sign_ins(db, person.id)
+    await end_lost_access(db, person)
     db.after_commit(events.publish, events.AccountChanged(person.id))
     return person
+
+
+async def end_lost_access(db: Transaction, person: Person) -> None:
+    """End the links and sign-ins that a person may no longer have. Giving their rights back revives none."""
+    if not (person.admin and person.active):
+        await db.exec(delete(Link).where(col(Link.maker_id) == person.id))
+    if not person.active:
+        await db.exec(delete(Link).where(col(Link.person_id) == person.id))
+        await end_sign_ins(db, person.id)
 
 
 async def change_own(db: Transaction, person: Person, change: OwnChange) -> Person:
@@ -191,11 +200,7 @@ def known_by(words: str) -> ColumnElement[bool]:
 
 
 async def find_people(db: Database, words: str, limit: int) -> list[Person]:
-    return list(
-        await db.exec(
-            select(Person).where(known_by(words), Person.password_hash != "").order_by(Person.id).limit(limit)
-        )
-    )
+    return list(await db.exec(select(Person).where(known_by(words), NOT_REMOVED).order_by(Person.id).limit(limit)))
 
 
 async def person_with_email(db: Database, email: str) -> Person | None:
@@ -203,7 +208,7 @@ async def person_with_email(db: Database, email: str) -> Person | None:
 
 
 async def has_admin(db: Database) -> bool:
-    return (await db.exec(select(Person.id).where(col(Person.admin), col(Person.active)).limit(1))).first() is not None
+    return (await db.exec(ACTIVE_ADMINS.limit(1))).first() is not None
 
 
 async def _require_free_email(db: Database, email: str) -> None:

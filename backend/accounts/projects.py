@@ -6,7 +6,7 @@ from sqlmodel import col, delete, select, update
 from sqlmodel.sql.expression import SelectOfScalar
 
 from backend.accounts.audit import audit
-from backend.accounts.tables import Membership, Person, Project
+from backend.accounts.tables import NOT_REMOVED, Membership, Person, Project
 from backend.core.database import Database, Transaction, upsert
 from backend.core.errors import Forbidden, NotFound
 
@@ -57,9 +57,8 @@ async def list_projects(db: Database, person: Person) -> list[ProjectView]:
 
 async def members_of(db: Database, person: Person, project_id: str) -> list[Person]:
     await access_project(db, person, project_id)
-    return list(
-        await db.exec(select(Person).join(Membership).where(Membership.project_id == project_id).order_by(Person.id))
-    )
+    members = select(Person).join(Membership).where(Membership.project_id == project_id, NOT_REMOVED)
+    return list(await db.exec(members.order_by(Person.id)))
 
 
 def require_manager(person: Person, project: Project) -> None:

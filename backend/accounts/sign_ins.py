@@ -60,7 +60,7 @@ async def check_credentials(credentials: Credentials, address: str) -> Person:
             raise TooMany("too_many_sign_ins", attempts=MAX_ATTEMPTS, minutes=ATTEMPT_MINUTES)
         db.add(SignInAttempt(source=source))
         person = (await db.exec(select(Person).where(Person.email == credentials.email, col(Person.active)))).first()
-    if not await matches(credentials.password, person.password_hash if person else None) or not person:
+    if not await matches(credentials.password, person.password_hash if person else None, address) or not person:
         raise SignedOut("wrong_password")
     async with transaction() as db:
         await db.exec(delete(SignInAttempt).where(col(SignInAttempt.source) == source))

@@ -2,7 +2,7 @@ from datetime import datetime
 from enum import StrEnum
 
 import sqlalchemy as sa
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, SQLModel, col
 
 from backend.core.columns import big_integer, choice, creation_time, identifier, reference
 from backend.core.credits import UNITS_PER_CREDIT
@@ -23,11 +23,15 @@ class Person(SQLModel, table=True):
     unlimited_credits: bool = False
     # A super admin or the operator gave the email. One who is invited may type in anybody's.
     email_vouched: bool = Field(default=True, sa_column_kwargs={"server_default": sa.false()})
+    heir_id: str | None = None  # of a removed account: who was chosen to take over what others use
 
     @property
     def removed(self) -> bool:
         """A removed account keeps its row, without a name or a password, for what still points to it."""
         return not self.password_hash
+
+
+NOT_REMOVED = col(Person.password_hash) != ""
 
 
 class Identity(SQLModel, table=True):
@@ -78,6 +82,7 @@ class Link(SQLModel, table=True):
 
     id: str = identifier("lnk")
     person_id: str | None = reference("person", default=None)
+    maker_id: str | None = None  # the super admin who made it. None: the person asked for it by mail
     note: str = ""
     expires_at: datetime
 

@@ -11,7 +11,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from backend.accounts.audit import audit
 from backend.accounts.tables import Person
 from backend.agents.search import AGENTS, index_agent
-from backend.agents.tables import Agent, InstructionsVersion, is_workflow
+from backend.agents.tables import Agent, InstructionsVersion, is_mcp_tool, is_workflow
 from backend.core.credits import Credits, to_credits, to_units
 from backend.core.database import Database, Transaction
 from backend.core.errors import BadInput, Conflict, Forbidden
@@ -33,6 +33,7 @@ from backend.sharing.access import (
     require_member,
     text_parameter,
 )
+from backend.sharing.consent import set_serves_others
 from backend.sharing.grants import change_grant, move_item, replace_grants
 from backend.sharing.tables import ALL_AGENTS, Item, ItemKind, Level
 
@@ -52,6 +53,11 @@ class AgentChange(BaseModel):
     workflow_id: Text | None = Field(default=None, description="The workflow that answers for it. Empty or null: none.")
     task_credit_cap: Credits | None = None
     keys: Annotated[dict[Text, Text | None], Field(max_length=100)] | None = None
+    serves_others: bool | None = Field(
+        default=None,
+        description="Whether a private agent with a key, data or MCP tools works for others through `all_agents`.",
+    )
+    version: int | None = Field(default=None, description="The one that new `instructions` are based on.")
 
 
 class NewAgent(AgentChange):
@@ -75,13 +81,16 @@ class AgentView:
     workflow_id: str | None
     task_credit_cap: float
     keys: dict[str, str]
+    serves_others: bool
+    version: int  # of the instructions
 
 
 def view_agent(agent: Agent, models: Mapping[str, str]) -> AgentView:
     """`models` are names by id."""
     return AgentView(
         **agent.model_dump(include={"id", "description", "instructions", "tools", "allow_chat", "workflow_id", "keys"}),
-        **agent.item.model_dump(include={"name", "owner_id", "project_id"}),
+        **agent.item.model_dump(include={"name", "owner_id", "project_id", "serves_others"}),
+        version=agent.instructions_version,
         default_model=models[agent.default_model_id],
         allowed_models=[models[each] for each in agent.allowed_model_ids if each in models],
         skills=agent.skills or [],
@@ -139,9 +148,14 @@ async def create_agent(db: Transaction, person: Person, fields: NewAgent, toolbo
     return agent
 
 
-async def change_agent(db: Transaction, person: Person, agent_id: str, change: AgentChange, toolbox: Toolbox) -> Agent:
+async def lock_agent(db: Transaction, person: Person, agent_id: str) -> Agent:
+    """Return an agent that the person may edit, and that nobody else can change until the commit."""
     await db.get(Item, agent_id, with_for_update=True)
-    agent = await access_agent(db, person, agent_id, Level.EDIT)
+    return await access_agent(db, person, agent_id, Level.EDIT)
+
+
+async def change_agent(db: Transaction, person: Person, agent_id: str, change: AgentChange, toolbox: Toolbox) -> Agent:
+    agent = await lock_agent(db, person, agent_id)
     if "project_id" in change.model_fields_set and (change.project_id or None) != agent.item.project_id:
         if agent.item.owner_id != person.id:
             raise Forbidden("owners_only")
@@ -155,6 +169,9 @@ async def change_agent(db: Transaction, person: Person, agent_id: str, change: A
 async def apply_change(db: Transaction, person: Person, agent: Agent, change: AgentChange, toolbox: Toolbox) -> None:
     await _set_models(db, agent, change)
     if change.instructions is not None and change.instructions != agent.instructions:
+        if change.version not in (None, agent.instructions_version):
+            raise Conflict("instructions_changed")
+        agent.instructions_version += 1
         db.add(InstructionsVersion(agent_id=agent.id, author_id=person.id, instructions=change.instructions))
     agent.sqlmodel_update(change.model_dump(include={"description", "instructions", "allow_chat"}, exclude_none=True))
     if change.task_credit_cap is not None:
@@ -171,6 +188,9 @@ async def apply_change(db: Transaction, person: Person, agent: Agent, change: Ag
         )
     if change.keys is not None:
         await _set_keys(db, person, agent, {provider: key_id for provider, key_id in change.keys.items() if key_id})
+    agent.item.has_credentials = bool(agent.keys) or any(map(is_mcp_tool, agent.tools))
+    if change.serves_others is not None:
+        set_serves_others(db, person, agent.item, allowed=change.serves_others)
     if change.name is not None or change.description is not None:
         agent.item.name = change.name or agent.item.name
         await index_agent(db, agent)

@@ -14,6 +14,7 @@ from backend.core.strings import shorten
 from backend.llm.keys import USABLE_KEYS
 from backend.llm.tables import Model, ModelKey
 from backend.sharing.access import made_for, may_edit, open_to_agent, visible_to
+from backend.sharing.dialog import ConsentQuestion, consent_question
 from backend.sharing.reach import Reach, reach_of
 from backend.sharing.tables import Item, ItemKind
 
@@ -55,6 +56,7 @@ class Overview:
     versions: list[Version] = field(default_factory=list[Version])  # newest first
     reach: Reach = field(default_factory=Reach)
     reached: list[Reached] = field(default_factory=list[Reached])  # open to both the agent and the viewer
+    consent: ConsentQuestion = field(default_factory=ConsentQuestion)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ async def read_overview(db: Database, person: Person, agent_id: str) -> Overview
         await _versions(db, agent) if editable else [],
         await reach_of(db, agent.item),
         [Reached(*row) for row in await db.run(items.order_by(col(Item.id).desc()).limit(SHOWN_ITEMS))],
+        await consent_question(db, person, agent.item),
     )
 
 

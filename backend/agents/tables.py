@@ -11,6 +11,7 @@ class Agent(SQLModel, table=True):
     id: str = reference("item", primary_key=True)
     description: str = ""
     instructions: str = ""
+    instructions_version: int = Field(default=0, sa_column_kwargs={"server_default": "0"})  # goes up with each change
     default_model_id: str = reference("model", on_delete="NO ACTION")
     allowed_model_ids: list[str] = json_value(default_factory=list)
     tools: list[str] = json_value(default_factory=list)
@@ -22,14 +23,14 @@ class Agent(SQLModel, table=True):
 
     item: Item = Relationship(sa_relationship_kwargs={"lazy": "joined", "innerjoin": True})
 
-    @property
-    def has_mcp_tools(self) -> bool:
-        return any("__" in name for name in self.tools)
+
+def is_mcp_tool(tool_name: str) -> bool:
+    return "__" in tool_name
 
 
 def is_workflow(tool_name: str) -> bool:
-    """As a tool, a workflow is named by its id. An MCP tool's name has `__`."""
-    return tool_name.startswith("wfl_") and "__" not in tool_name
+    """As a tool, a workflow is named by its id."""
+    return tool_name.startswith("wfl_") and not is_mcp_tool(tool_name)
 
 
 class InstructionsVersion(SQLModel, table=True):

@@ -1,4 +1,4 @@
-"""An agent's 「技能」 tab."""
+"""Ticking an agent's skills, and saving any list of ticks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,3 +37,11 @@ async def open_to(db: Transaction, person: Person, agent: Agent, skill_ids: Sequ
     for skill_id in set(skill_ids) - counting:
         if await may_edit(db, person, await db.get_one(Item, skill_id)):
             await change_grant(db, person, skill_id, f"agent:{agent.id}", Level.VIEW)
+
+
+def merge_ticks(stored: Sequence[str], was: Sequence[str], now: Sequence[str]) -> list[str]:
+    """Apply one person's changes to a list that a colleague may have changed since it was shown to them as `was`."""
+    unticked = set(was) - set(now)
+    return list(
+        dict.fromkeys([*(each for each in stored if each not in unticked), *(each for each in now if each not in was)])
+    )

@@ -13,9 +13,9 @@ from backend.accounts.tables import AuditEntry
 from backend.api.dependencies import Caller, Paging, Reading, Token, Writing
 from backend.api.files import Folder, download
 from backend.core.paging import Page
-from backend.core.strings import Name
+from backend.core.strings import Name, Text
 from backend.personal.export import export_own_data
-from backend.personal.removal import Confirmation, remove_account
+from backend.personal.removal import Confirmation, HandoverView, preview_handover, remove_account
 
 router = APIRouter(tags=["people"])
 
@@ -49,10 +49,16 @@ async def export_own(person: Caller, folder: Folder) -> FileResponse:
     return download(await export_own_data(person, folder))
 
 
+@router.get("/users/{user_id}/handover")
+async def read_handover(person: Caller, user_id: str, heir_id: Text | None = None) -> HandoverView:
+    """The account's items that others use, and who would get each if it were removed."""
+    return await preview_handover(person, user_id, heir_id)
+
+
 @router.post("/users/{user_id}/remove", status_code=204)
-async def remove_person(person: Caller, user_id: str, confirmation: Confirmation, db: Writing) -> None:
-    """One's own account, or for a super admin anyone's."""
-    await remove_account(db, person, user_id, confirmation)
+async def remove_person(person: Caller, user_id: str, confirmation: Confirmation) -> None:
+    """One's own account, or for a super admin anyone's. It is locked at once, and emptied in the background."""
+    await remove_account(person, user_id, confirmation)
 
 
 @router.get("/audit")

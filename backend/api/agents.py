@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter
+from pydantic import BaseModel
 
 from backend.agents import agents
 from backend.agents.agents import AgentChange, AgentView, NewAgent, view_agent
@@ -48,6 +49,10 @@ async def trash_agent(person: Caller, agent_id: str, db: Writing) -> None:
     await trash.trash_item(db, person, agent_id, ItemKind.AGENT)
 
 
+class Consent(BaseModel):
+    serves_others: bool | None = None
+
+
 @dataclass(frozen=True)
 class Added:
     id: str
@@ -55,12 +60,11 @@ class Added:
     title: str
 
 
-@router.post("/agents/{agent_id}/data", status_code=201, openapi_extra=form_of())
+@router.post("/agents/{agent_id}/data", status_code=201, openapi_extra=form_of(Consent))
 async def add_data_to_agent(person: Caller, agent_id: str, upload: Uploaded) -> Page[Added]:
     """Makes a table or a page of the file, opens it to the agent, and ticks the tools that read it."""
-    return Page(
-        [Added(each.id, each.kind, each.name) for each in await add_data(person, agent_id, upload.source)], None
-    )
+    items = await add_data(person, agent_id, upload.source, serves_others=upload.fields(Consent).serves_others)
+    return Page([Added(each.id, each.kind, each.name) for each in items], None)
 
 
 @router.get("/permissions/{item_id}")
@@ -71,3 +75,9 @@ async def read_grants(person: Caller, item_id: str, db: Reading) -> GrantList:
 @router.put("/permissions/{item_id}")
 async def set_grants(person: Caller, item_id: str, wanted: GrantList, db: Writing) -> GrantList:
     return await grants.set_grants(db, person, item_id, wanted)
+
+
+@router.post("/permissions/{item_id}/accept", status_code=204)
+async def accept_item(person: Caller, item_id: str, db: Writing) -> None:
+    """For the new owner of an agent or a workflow from a removed account: it now works like any other of theirs."""
+    await grants.accept_item(db, person, item_id)

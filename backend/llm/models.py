@@ -1,7 +1,8 @@
 """The site's models, which a super admin sets up."""
 
 import asyncio
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
@@ -20,11 +21,12 @@ from backend.core.strings import Name, cleaned
 from backend.llm import library
 from backend.llm.failures import Cause, ModelFailure
 from backend.llm.gateway import ask
-from backend.llm.prices import has_price
+from backend.llm.prices import has_price, is_listed_as_free
 from backend.llm.rounds import Request, Route
 from backend.llm.tables import Model
 
 PROBE_SECONDS = 120  # a local model may have to load first
+PRICE_FIELDS = ("input_credits_per_million", "output_credits_per_million")
 
 # These sign in with the machine's own credentials or a browser, whatever key they are given.
 _KEYLESS_PROVIDERS = ("vertex_ai", "sagemaker", "github_copilot", "chatgpt")
@@ -69,13 +71,16 @@ class ModelView:
     output_credits_per_million: float | None
     temperature: float | None
     sees_pictures: bool | None
+    has_key: bool
 
 
 def view_model(model: Model, viewer: Person) -> ModelView:
     prices = (None if units is None else to_credits(units) for units in (model.input_units, model.output_units))
     address, (reading, writing) = model.api_base if viewer.admin else None, prices
     traits = model.temperature, model.sees_pictures
-    return ModelView(model.id, model.name, model.litellm_model, address, reading, writing, *traits)
+    return ModelView(
+        model.id, model.name, model.litellm_model, address, reading, writing, *traits, bool(model.sealed_key)
+    )
 
 
 async def list_models(db: Database, person: Person, window: Window) -> Page[ModelView]:
@@ -101,9 +106,21 @@ async def draft_model(person: Person, fields: NewModel) -> Model:
     prices = fields.input_credits_per_million, fields.output_credits_per_million
     if prices[0] is not None and prices[1] is not None:
         model.input_units, model.output_units = to_units(prices[0]), to_units(prices[1])
-    elif prices != (None, None) or not has_price(litellm, litellm_model):
+    elif prices != (None, None):
         raise BadInput("price_needed")
+    await _require_price(model)
     return model
+
+
+async def _require_price(model: Model) -> None:
+    """A model that takes a key is free only if an admin says so, since no cap or allowance limits a free one."""
+    litellm = await library.loaded()
+    if model.input_units is not None:
+        return
+    if not has_price(litellm, model.litellm_model):
+        raise BadInput("price_needed")
+    if model.sealed_key and is_listed_as_free(litellm, model.litellm_model):
+        raise BadInput("price_needed_with_key")
 
 
 def seal_key(key: str | None) -> str | None:
@@ -132,14 +149,23 @@ async def store_model(db: Transaction, admin: Person, model: Model) -> Model:
     return await db.merge(model)
 
 
-async def redraft_model(db: Database, person: Person, model_id: str, fields: NewModel) -> Model:
-    """With no key given, the stored one stays, unless it would go to another address."""
-    model = await draft_model(person, fields)
+async def redraft_model(db: Database, person: Person, model_id: str, changes: Mapping[str, object]) -> Model:
+    """Draft a stored model with some of `NewModel`'s fields changed.
+
+    With no key given, the stored one stays, unless it would go to another address.
+    """
+    require_admin(person)
     if not (stored := await db.get(Model, model_id)):
         raise NotFound
+    fields = NewModel.model_validate(asdict(view_model(stored, person)) | dict(changes))
+    was_free_without_key = not stored.sealed_key and (stored.input_units, stored.output_units) == (0, 0)
+    if fields.api_key and was_free_without_key and any(changes.get(each) is None for each in PRICE_FIELDS):
+        raise BadInput("price_needed_with_key")
+    model = await draft_model(person, fields)
     model.id = stored.id
     if not model.sealed_key and (model.provider, model.api_base) == (stored.provider, stored.api_base):
         model.sealed_key = stored.sealed_key
+    await _require_price(model)
     return model
 
 

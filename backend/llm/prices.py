@@ -25,6 +25,11 @@ def has_price(litellm: Any, litellm_model: str) -> bool:
     return same_provider and "input_cost_per_token" in listed and "output_cost_per_token" in listed
 
 
+def is_listed_as_free(litellm: Any, litellm_model: str) -> bool:
+    listed = listing_of(litellm, litellm_model)
+    return not listed.get("input_cost_per_token") and not listed.get("output_cost_per_token")
+
+
 def cost_of(litellm: Any, route: Route, request: Request, reply: Reply, usage: Any) -> Cost:
     tokens_in, tokens_out = (token_count(getattr(usage, name, 0)) for name in ("prompt_tokens", "completion_tokens"))
     if not tokens_in and not tokens_out:  # a round that reports nothing is not free

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from backend.accounts.projects import is_member, projects_of
@@ -18,6 +19,7 @@ Condition = sa.ColumnElement[bool]
 Id = str | sa.ColumnElement[str]  # or a parameter that will be given one
 
 NOT_TRASHED = col(Item.trashed_at).is_(None)
+_agent = aliased(Item)
 _PREFIXES = {
     ItemKind.AGENT: "agt",
     ItemKind.DOCUMENT: "doc",
@@ -52,15 +54,21 @@ def open_to_agent(agent: Item, level: Level = Level.VIEW) -> Condition:
 def open_to_agent_of(agent_id: Id, owner_id: Id, project_id: Id | None, level: Level) -> Condition:
     private = col(Item.project_id).is_(None)
     if project_id is None:
-        in_reach = private & (col(Item.owner_id) == owner_id)
+        # An heir did not mean their own 「所有 AI Agent」 entries for an agent that was handed to them.
+        inherited = sa.exists().where(col(_agent.id) == agent_id, col(_agent.inherited))
+        in_reach = private & (col(Item.owner_id) == owner_id) & ~inherited
     else:
         project = sa.type_coerce(project_id, sa.String)
         owner_is_member = project.in_(projects_of(col(Item.owner_id)))
         # An agent whose owner has left the project would be their way back in.
         still_its_own = project.in_(projects_of(owner_id))
         in_reach = still_its_own & ((col(Item.project_id) == project) | (private & owner_is_member))
-    grantee = col(Grant.grantee)
-    return _granted(level, grantee == _named("agent", agent_id)) | (_granted(level, grantee == ALL_AGENTS) & in_reach)
+    return granted_to_agent(agent_id, level) | (_granted(level, col(Grant.grantee) == ALL_AGENTS) & in_reach)
+
+
+def granted_to_agent(agent_id: Id, level: Level) -> Condition:
+    """Whether the list names this very agent."""
+    return _granted(level, col(Grant.grantee) == _named("agent", agent_id))
 
 
 def made_for(agent_id: Id, person_id: Id) -> Condition:

@@ -9,10 +9,11 @@ from backend.accounts.projects import projects_of
 from backend.accounts.tables import Person, Project
 from backend.core.database import Database
 from backend.core.terms import contains
-from backend.sharing.access import NOT_TRASHED, access_item, may_edit, open_to_person
+from backend.sharing.access import NOT_TRASHED, access_item, find_item, may_edit, open_to_person
+from backend.sharing.consent import OWNER_ONLY
 from backend.sharing.grants import grantee_name, read_grants
-from backend.sharing.reach import Reach, reach_through
-from backend.sharing.tables import ALL_AGENTS, Item, ItemKind, Level
+from backend.sharing.reach import Reach, agents_meant, count_reach, reach_through, users_of
+from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Level
 
 CANDIDATES_OF_A_KIND = 5
 
@@ -28,12 +29,24 @@ class Grantee:
 
 
 @dataclass(frozen=True)
+class ConsentQuestion:
+    """Whether a private agent may work for others through 「所有 AI Agent」."""
+
+    asked: bool = False  # the viewer is its owner, and its list has that entry
+    allowed: bool = False
+    owner_only: bool = False  # the answer is no, and it has a key, data or MCP tools
+    reach: Reach = field(default_factory=Reach)  # whom a yes lets in
+
+
+@dataclass(frozen=True)
 class Sharing:
     item_id: str = ""
     owner: str = ""
     project: str = ""  # empty: 「私人」
     locked: str = ""  # why the viewer cannot change the list, as a refusal's key
     grantees: list[Grantee] = field(default_factory=list[Grantee])
+    to_accept: str = ""  # its kind, if it was handed over to the viewer and waits for their say
+    consent: ConsentQuestion = field(default_factory=ConsentQuestion)
 
 
 async def read_sharing(db: Database, person: Person, item_id: str) -> Sharing:
@@ -53,7 +66,18 @@ async def read_sharing(db: Database, person: Person, item_id: str) -> Sharing:
         await grantee_name(db, f"project:{item.project_id}") or "",
         next((reason for reason, holds in reasons.items() if holds), ""),
         grantees,
+        item.kind if item.inherited and item.owner_id == person.id else "",
+        await consent_question(db, person, item),
     )
+
+
+async def consent_question(db: Database, person: Person, item: Item) -> ConsentQuestion:
+    is_private_agent = item.kind is ItemKind.AGENT and not item.project_id
+    if not is_private_agent or not await db.get(Grant, {"item_id": item.id, "grantee": ALL_AGENTS}):
+        return ConsentQuestion()
+    asked, owner_only = item.owner_id == person.id, await find_item(db, item.id, OWNER_ONLY) is not None
+    reach = await count_reach(db, users_of(agents_meant(item, ALL_AGENTS))) if asked else Reach()
+    return ConsentQuestion(asked, item.serves_others, owner_only, reach)
 
 
 async def find_grantees(db: Database, person: Person, item_id: str, words: str) -> list[Grantee]:

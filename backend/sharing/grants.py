@@ -1,4 +1,4 @@
-"""An item's 「權限」 list, and the trash."""
+"""An item's 「權限」 list."""
 
 from typing import Annotated
 
@@ -8,11 +8,14 @@ from sqlmodel import col, delete, select
 from backend.accounts.audit import audit
 from backend.accounts.tables import Person, Project
 from backend.core.database import Database, Transaction
-from backend.core.errors import BadInput, Conflict
+from backend.core.errors import BadInput, Conflict, Forbidden
 from backend.core.strings import cleaned
 from backend.sharing.access import access_item
 from backend.sharing.bell import ring
+from backend.sharing.consent import set_serves_others
 from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind, Level
+
+MAX_GRANTS = 1000
 
 
 class GrantEntry(BaseModel):
@@ -21,7 +24,7 @@ class GrantEntry(BaseModel):
 
 
 class GrantList(BaseModel):
-    grants: list[GrantEntry] = Field(max_length=1000)
+    grants: list[GrantEntry] = Field(max_length=MAX_GRANTS)
 
 
 async def read_grants(db: Database, person: Person, item_id: str) -> GrantList:
@@ -31,6 +34,19 @@ async def read_grants(db: Database, person: Person, item_id: str) -> GrantList:
 
 
 async def set_grants(db: Transaction, person: Person, item_id: str, wanted: GrantList) -> GrantList:
+    """Save a whole list. An agent's owner who saves it with 「所有 AI Agent」 in it agrees to that entry."""
+    item = await _save_grants(db, person, item_id, wanted)
+    if any(entry.to == ALL_AGENTS for entry in wanted.grants):
+        _agree_to_all_agents(db, person, item)
+    return GrantList(grants=list({entry.to: entry for entry in wanted.grants}.values()))
+
+
+def _agree_to_all_agents(db: Transaction, person: Person, item: Item) -> None:
+    if item.kind is ItemKind.AGENT and not item.project_id and item.owner_id == person.id:
+        set_serves_others(db, person, item, allowed=True)
+
+
+async def _save_grants(db: Transaction, person: Person, item_id: str, wanted: GrantList) -> Item:
     item = await access_item(db, person, item_id, Level.EDIT)
     await db.refresh(item, with_for_update=True)
     if item.root_id != item.id:
@@ -52,10 +68,12 @@ async def set_grants(db: Transaction, person: Person, item_id: str, wanted: Gran
             f"{await grantee_name(db, to) or ''} ({to})".strip(),
         )
     await replace_grants(db, item, levels)
-    return GrantList(grants=[GrantEntry(to=to, level=level) for to, level in levels.items()])
+    return item
 
 
 async def replace_grants(db: Transaction, item: Item, levels: dict[str, Level]) -> None:
+    if ALL_AGENTS not in levels:  # an editor who puts the entry back must not revive the owner's consent
+        item.serves_others = False
     await db.exec(delete(Grant).where(col(Grant.item_id) == item.id))
     db.add_all(Grant(item_id=item.id, grantee=grantee, level=level) for grantee, level in levels.items())
 
@@ -66,7 +84,7 @@ async def move_item(db: Transaction, item: Item, project_id: str | None) -> None
     levels.pop(f"project:{item.project_id}", None)
     if project_id and not item.sealed:
         levels.setdefault(f"project:{project_id}", Level.VIEW)
-    item.project_id = project_id
+    item.project_id, item.serves_others = project_id, False
     await replace_grants(db, item, levels)
 
 
@@ -85,9 +103,24 @@ async def grantee_name(db: Database, grantee: str) -> str | None:
 
 
 async def change_grant(db: Transaction, person: Person, item_id: str, to: str, level: Level | None) -> None:
-    """Change one entry, or with None remove it, whatever others have done to the rest meanwhile."""
+    """Change one entry, or with None remove it, whatever others have done to the rest meanwhile.
+
+    An agent's owner agrees to 「所有 AI Agent」 by adding it, and not by any other change.
+    """
     await db.get(Item, item_id, with_for_update=True)
-    others = [entry for entry in (await read_grants(db, person, item_id)).grants if entry.to != to]
-    await set_grants(
-        db, person, item_id, GrantList(grants=others + ([GrantEntry(to=to, level=level)] if level else []))
-    )
+    before = (await read_grants(db, person, item_id)).grants
+    others = [entry for entry in before if entry.to != to]
+    changed = [GrantEntry(to=to, level=level)] if level else []
+    item = await _save_grants(db, person, item_id, GrantList(grants=others + changed))
+    if to == ALL_AGENTS and changed and others == before:
+        _agree_to_all_agents(db, person, item)
+
+
+async def accept_item(db: Transaction, person: Person, item_id: str) -> None:
+    """Let an agent or a workflow that was handed over work like any other of its new owner's."""
+    item = await access_item(db, person, item_id)
+    if item.owner_id != person.id:
+        raise Forbidden("owners_only")
+    if item.inherited:
+        item.inherited = False
+        audit(db, person, "item_accepted", f"{item.name} ({item.id})")

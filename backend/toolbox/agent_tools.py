@@ -9,12 +9,14 @@ from backend.accounts.tables import Person
 from backend.agents.agents import AgentChange, NewAgent, apply_change, create_agent, view_agent
 from backend.agents.search import AGENTS, best_matches
 from backend.agents.tables import Agent
-from backend.conversations.workplace import Workplace
+from backend.conversations.workplace import Workplace, not_shared
 from backend.core.database import Database, Transaction, reading
 from backend.core.strings import Name, Words, shorten
 from backend.llm.models import model_names
 from backend.llm.rounds import Json
 from backend.loop.tools import Approved, Arguments, Tool, ToolError
+from backend.sharing.access import find_item
+from backend.sharing.consent import may_serve
 from backend.sharing.tables import Item, ItemKind, Level
 
 LISTED = 50
@@ -31,7 +33,10 @@ async def _admin(db: Database, place: Workplace) -> Person:
 
 async def _reach(db: Database, place: Workplace, agent_id: str, level: Level) -> Agent:
     await _admin(db, place)
-    return await db.get_one(Agent, (await place.require(db, ItemKind.AGENT, agent_id, level)).id)
+    item = await place.require(db, ItemKind.AGENT, agent_id, level)
+    if not await find_item(db, item.id, may_serve(place.agent.id, place.person.id)):
+        raise not_shared(ItemKind.AGENT, level)
+    return await db.get_one(Agent, item.id)
 
 
 async def _fields_of(db: Database, agent: Agent) -> Json:
@@ -47,7 +52,8 @@ class ListAgents(Arguments):
 
 async def _list(db: Transaction, place: Workplace, search: ListAgents) -> Json:
     await _admin(db, place)
-    found = (await db.exec(best_matches(AGENTS.where(place.reachable()), search.query).limit(LISTED + 1))).all()
+    reachable = AGENTS.where(place.reachable(), may_serve(place.agent.id, place.person.id))
+    found = (await db.exec(best_matches(reachable, search.query).limit(LISTED + 1))).all()
     agents = [{"id": each.id, "name": each.item.name, "description": shorten(each.description, 200)} for each in found]
     return {"agents": agents[:LISTED]} | ({"next": "There are more: give a query."} if agents[LISTED:] else {})
 

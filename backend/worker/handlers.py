@@ -9,6 +9,7 @@ from backend.conversations.titles import write_title
 from backend.core.database import Transaction
 from backend.core.jobs import JobKind, Lease, Rest
 from backend.modes.purge import purge
+from backend.personal.erasure import erase_account
 from backend.push.outbox import deliver
 from backend.schedules.firing import fire, watch
 from backend.tables import storage
@@ -27,6 +28,7 @@ HANDLERS: dict[JobKind, Callable[[Lease], Awaitable[None]]] = {
     JobKind.PUSH: deliver,
     JobKind.RESET_MAIL: mail_reset_link,
     JobKind.PURGE: purge,
+    JobKind.ERASE_ACCOUNT: erase_account,
     JobKind.DROP_ATTACHMENT: drop_if_unused,
     JobKind.DROP_SHEET: storage.drop_if_unused,
 }

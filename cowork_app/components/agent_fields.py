@@ -29,6 +29,18 @@ def default_model(chosen: Any) -> rx.Component:
     return labelled(t("agent.default_model"), select(models, name="default_model", default_value=chosen))
 
 
+def consent_field(consent: Any, **control: Any) -> rx.Component:
+    """Asks a private agent's owner whom it may work for. Without `control` it is a field of the form around it."""
+    answers = option(t("agent.serves_me"), "false"), option(t("agent.serves_others"), "true")
+    control = control or {"name": "serves_others", "default_value": consent.allowed.to_string()}
+    hint = rx.cond(
+        consent.reach.people > 1,
+        t("agent.serves_hint", people=people_reached(consent.reach)),
+        t("agent.serves_hint_nobody"),
+    )
+    return rx.cond(consent.asked, labelled(t("agent.serves"), select(*answers, **control), hint))
+
+
 def _slot(slot: Any) -> rx.Component:
     keys = rx.foreach(
         slot["keys"],
@@ -46,6 +58,7 @@ def _models(agent: Any, overview: Any) -> rx.Component:
         Options.models,
         lambda name: check(name, "allowed_models[]", agent.allowed_models.contains(name), default_value=name),
     )
+    has_keys = overview.slots.filter(lambda slot: slot["keys"].length() > 0).length() > 0
     return el.div(
         el.fieldset(el.legend(t("agent.allowed_models")), allowed),
         default_model(agent.default_model),
@@ -57,6 +70,7 @@ def _models(agent: Any, overview: Any) -> rx.Component:
                 " ",
                 el.a(t("agent.manage_keys"), href="/keys", class_name="link"),
             ),
+            rx.cond(has_keys, consent_field(overview.consent)),
             class_name="form tight",
         ),
         field(
@@ -103,7 +117,7 @@ def basics(agent: Any, overview: Any) -> rx.Component:
     return widgets.form(
         el.fieldset(about, _models(agent, overview), disabled=~overview.editable, class_name="form"),
         save_bar(overview),
-        extra={"id": agent.id},
+        extra={"id": agent.id, "version": agent.version},
         keep=agent.id,
         on_request=AgentState.save,
         changes_only=True,

@@ -4,9 +4,10 @@ from typing import Any
 
 import reflex as rx
 
+from backend.sharing.tables import BellReason, ItemKind
 from cowork_app.components import widgets
 from cowork_app.components.basics import avatar, el, kind_icon
-from cowork_app.components.texts import t
+from cowork_app.components.texts import t, t_of
 from cowork_app.state.frame import BellState, FrameState
 from cowork_app.state.session import SessionState
 
@@ -20,12 +21,11 @@ def _link(icon: str, label: Any, href: str) -> rx.Component:
 
 
 def _share(share: Any) -> rx.Component:
-    words = el.span(
-        el.strong(share.name),
-        el.small(t("bell.shared", name=share.sharer), " · ", widgets.time(at=share.at)),
-        class_name="grows",
-    )
-    return el.a(kind_icon(share.kind), words, href=f"/{share.kind}s/{share.item_id}", class_name="nav-link share")
+    is_shared = share.reason == BellReason.SHARED.value
+    why = rx.cond(is_shared, t("bell.shared", name=share.sharer), t_of("bell", share.reason))
+    words = el.span(el.strong(share.name), el.small(why, " · ", widgets.time(at=share.at)), class_name="grows")
+    tab = rx.cond(~is_shared & (share.kind == ItemKind.AGENT.value), "?tab=permissions", "")
+    return el.a(kind_icon(share.kind), words, href=f"/{share.kind}s/{share.item_id}{tab}", class_name="nav-link share")
 
 
 def _invitation(asked: Any) -> rx.Component:

@@ -23,6 +23,8 @@ def _who(grantee: Any) -> rx.Component:
     detail = rx.cond(
         grantee.reach.people > 0, t("sharing.through", people=people_reached(grantee.reach)), grantee.detail
     )
+    owner_only = (grantee.kind == "all_agents") & State.sharing.consent.owner_only
+    detail = rx.cond(owner_only, t("sharing.owner_only", name=State.sharing.owner), detail)
     return rx.fragment(icon, el.div(el.strong(_name(grantee)), el.small(detail), class_name="grows"))
 
 
@@ -67,6 +69,14 @@ def _candidate(grantee: Any) -> rx.Component:
     return el.li(_who(grantee), add, key=grantee["to"])
 
 
+def _handed_over(sharing: Any) -> rx.Component:
+    return el.div(
+        el.span(t_of("to_accept", sharing.to_accept), class_name="grows"),
+        button(t("sharing.accept"), look="primary", on_click=State.accept(sharing.item_id)),
+        class_name="offer",
+    )
+
+
 def sharing_panel() -> rx.Component:
     sharing = State.sharing
     owner = el.li(
@@ -94,6 +104,7 @@ def sharing_panel() -> rx.Component:
                     class_name="problem warning",
                 ),
             ),
+            rx.cond(sharing.to_accept, _handed_over(sharing)),
             el.ul(owner, rx.foreach(sharing.grantees, _granted), aria_label=t("sharing.title"), class_name="listing"),
             rx.cond(sharing.locked, el.p(t_of("refusal", sharing.locked), class_name="faint"), adding),
             class_name="form",

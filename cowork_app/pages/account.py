@@ -1,13 +1,13 @@
+from functools import partial
 from typing import Any
 
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.account_fields import new_password, removing_fields
+from cowork_app.components.account_fields import new_password, removal_dialog
 from cowork_app.components.basics import (
     button,
     described,
-    dialog_buttons,
     el,
     field,
     form_dialog,
@@ -24,6 +24,7 @@ from cowork_app.components.texts import t
 from cowork_app.pages import Page
 from cowork_app.state.account import AccountState as State
 from cowork_app.state.frame import FrameState
+from cowork_app.state.removal import RemovalState
 from cowork_app.state.session import SessionState
 
 
@@ -62,6 +63,7 @@ def _token(token: Any) -> rx.Component:
     return el.li(
         described(name, widgets.time(at=token.created_at)),
         removal(t("account.revoke"), t("account.revoke_explanation"), State.revoke, token.id),
+        key=token.id,
     )
 
 
@@ -80,6 +82,7 @@ def _browser(browser: Any) -> rx.Component:
                 extra={"id": browser.id},
             ),
         ),
+        key=browser.id,
     )
 
 
@@ -87,16 +90,12 @@ def _own_data() -> rx.Component:
     export = rx.el.elements.a(
         rx.icon("download"), t("account.export"), href="/api/v1/me/export", download="", class_name="button"
     )
-    form = widgets.session_form(
-        *removing_fields(),
-        dialog_buttons(t("account.remove"), "danger"),
-        path=f"/users/{SessionState.me.id}/remove",
-        goto="/login",
-    )
-    remove = widgets.dialog_button(form, trigger=t("account.remove"), heading=t("account.remove"), class_name="button")
+    remove = button(t("account.remove"), on_click=RemovalState.preview(SessionState.me.id, ""))
+    form = partial(widgets.session_form, path=f"/users/{SessionState.me.id}/remove", goto="/login")
     return section(
         t("account.own_data"),
         el.div(export, remove, class_name="actions"),
+        removal_dialog(form),
         explanation=t("account.own_data_explanation"),
     )
 
@@ -138,4 +137,4 @@ def account() -> rx.Component:
     )
 
 
-PAGE = Page("/account", account, [FrameState.load, State.load])
+PAGE = Page("/account", account, [FrameState.load, State.load, RemovalState.close])

@@ -5,7 +5,7 @@ import reflex as rx
 from backend.agents.agents import AgentView
 from backend.toolbox.catalogue import GROUPS
 from cowork_app.components import widgets
-from cowork_app.components.agent_fields import basics, save_bar
+from cowork_app.components.agent_fields import basics, consent_field, save_bar
 from cowork_app.components.basics import (
     check,
     described,
@@ -40,12 +40,13 @@ def _version(agent: Any, version: Any, newest: Any) -> rx.Component:
         text,
         look="small",
         confirm=t("agent.restore"),
-        extra={"id": agent.id, "instructions": version.instructions},
+        extra={"id": agent.id, "instructions": version.instructions, "version": agent.version},
     )
     current = el.span(t("agent.current_version"), class_name="tag")
     return el.li(
         described(widgets.time(at=version.at), version.author),
         rx.cond(version.id == newest.id, current, restore),
+        key=version.id,
     )
 
 
@@ -121,9 +122,22 @@ def _skill(skill: Any) -> rx.Component:
     )
 
 
+def _ticks_form(name: str, agent: Any, overview: Any, *lists: rx.Component, gives_access: Any) -> rx.Component:
+    """`gives_access`: something in the lists would open data or a sign-in to whoever the agent works for."""
+    consent = rx.cond(gives_access, consent_field(overview.consent))
+    return widgets.form(
+        el.fieldset(*lists, consent, disabled=~overview.editable, class_name="form"),
+        save_bar(overview),
+        extra={"id": agent.id},
+        keep=f"{name}-{agent.id}",
+        changes_only=True,
+        on_request=State.save,
+        key=State.revision,
+    )
+
+
 def _skills(agent: Any, overview: Any) -> rx.Component:
-    ticks = el.fieldset(listing(State.skills, _skill), disabled=~overview.editable, class_name="form")
-    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
+    form = _ticks_form("skills", agent, overview, listing(State.skills, _skill), gives_access=True)
     return section(
         t("agent.skills"),
         rx.cond(State.skills, form, el.p(t("skills.empty"), class_name="blank")),
@@ -139,13 +153,12 @@ def _reached(item: Any) -> rx.Component:
 
 def _tools(agent: Any, overview: Any) -> rx.Component:
     people = people_reached(overview.reach)
-    ticks = el.fieldset(
-        *map(_group, GROUPS), _workflows(people), _mcp_tools(people), disabled=~overview.editable, class_name="form"
-    )
-    form = widgets.form(ticks, save_bar(overview), extra={"id": agent.id}, on_request=State.save, key=State.revision)
+    lists = *map(_group, GROUPS), _workflows(people), _mcp_tools(people)
+    form = _ticks_form("tools", agent, overview, *lists, gives_access=State.mcp_tools.bool() | State.workflows.bool())
     add = upload_dialog(
         t("agent.add_data"),
         t("agent.add_data_hint", people=people),
+        consent_field(overview.consent),
         path=f"/agents/{agent.id}/data",
         on_done=State.load,
     )
@@ -160,6 +173,21 @@ def _tools(agent: Any, overview: Any) -> rx.Component:
     )
 
 
+def _permissions(agent: Any) -> rx.Component:
+    consent: Any = SharingState.sharing.consent
+    answer = consent_field(
+        consent,
+        value=consent.allowed.to_string(),
+        on_change=lambda allowed: State.set_serves_others(agent.id, allowed),
+    )
+    return section(
+        t("agent.permissions"),
+        rx.cond(consent.asked, el.div(answer, class_name="card form")),
+        sharing_panel(),
+        explanation=t("agent.permissions_explanation"),
+    )
+
+
 def agent_page() -> rx.Component:
     agent: Any = State.agent.to(AgentView)
     loaded = State.shown_id == widgets.SLUG
@@ -168,14 +196,13 @@ def agent_page() -> rx.Component:
         nav_link(t(f"agent.{tab}"), href=f"/agents/{agent.id}?tab={tab}", current=State.tab == tab, class_name="tab")
         for tab in TABS
     )
-    permissions = section(t("agent.permissions"), sharing_panel(), explanation=t("agent.permissions_explanation"))
     content = rx.fragment(
         el.nav(*tabs, aria_label=agent.name, class_name="tabs"),
         rx.match(
             State.tab,
             ("tools", _tools(agent, State.overview)),
             ("skills", _skills(agent, State.overview)),
-            ("permissions", permissions),
+            ("permissions", _permissions(agent)),
             _basics(agent, State.overview),
         ),
     )

@@ -26,6 +26,7 @@ def _key(key: Any) -> rx.Component:
         rx.icon("key-round"),
         described(key.name, provider_name(key.provider)),
         removal(t("keys.remove"), t("keys.remove_explanation"), State.remove, key.id),
+        key=key.id,
     )
 
 

@@ -40,7 +40,13 @@ def _server(server: Any) -> rx.Component:
     tools = el.details(el.summary(t("mcp.tools", count=server.tools.length())), listing(server.tools, _tool))
     test = widgets.form(el.div(submit(t("mcp.test"), look="")), extra={"id": server.id}, on_request=State.test)
     return el.div(
-        heading, rx.cond(server.tools, tools), test, role="group", aria_label=server.name, class_name="card form"
+        heading,
+        rx.cond(server.tools, tools),
+        test,
+        role="group",
+        aria_label=server.name,
+        class_name="card form",
+        key=server.id,
     )
 
 

@@ -28,8 +28,10 @@ _PLAIN = {"auto_complete": "off", "spell_check": False, "auto_capitalize": "none
 def _prices(input_price: Any = "", output_price: Any = "") -> rx.Component:
     number = {"type": "number", "min": 0, "step": "any", "input_mode": "decimal"}
     return el.div(
-        field(t("field.input_credits_per_million"), "input_price", default_value=input_price, **number),
-        field(t("field.output_credits_per_million"), "output_price", default_value=output_price, **number),
+        field(t("field.input_credits_per_million"), "input_credits_per_million", default_value=input_price, **number),
+        field(
+            t("field.output_credits_per_million"), "output_credits_per_million", default_value=output_price, **number
+        ),
         class_name="pair",
     )
 
@@ -56,7 +58,9 @@ def _traits(temperature: Any = "", sees: Any = "") -> rx.Component:
 
 def _model(model: Any) -> rx.Component:
     prices = model.input_credits_per_million, model.output_credits_per_million
+    free = (prices[0] == 0) & (prices[1] == 0)
     price = rx.cond(prices[0].is_none(), t("models.list_price"), t("models.price", input=prices[0], output=prices[1]))
+    unasked = free & ~model.has_key  # its price is left empty, so that giving it a key needs one to be typed
     edit = form_dialog(
         t("models.edit"),
         ModelsState.change,
@@ -64,17 +68,20 @@ def _model(model: Any) -> rx.Component:
         field(t("field.litellm_model"), "litellm_model", default_value=model.litellm_model, required=True, **_PLAIN),
         field(t("field.api_base"), "api_base", default_value=model.api_base, **_PLAIN),
         field(t("field.api_key"), "api_key", type="password", auto_complete="new-password", hint=t("models.keep_key")),
-        _prices(*prices),
+        _prices(*(rx.cond(unasked, "", each) for each in prices)),
+        el.small(t("models.price_hint")),
         _traits(model.temperature, rx.cond(model.sees_pictures.is_none(), "", model.sees_pictures.to_string())),
         icon="pencil",
         confirm=t("models.test_and_save"),
+        changes_only=True,
         extra={"id": model.id},
     )
     address = model.litellm_model + rx.cond(model.api_base, f" · {model.api_base}", "")
     return el.li(
-        described(model.name, address, price),
+        described(model.name, address, rx.cond(free, t("models.free"), price)),
         edit,
         removal(t("models.remove"), t("models.remove_explanation"), ModelsState.remove, model.id),
+        key=model.id,
     )
 
 
@@ -115,11 +122,10 @@ def _connect() -> rx.Component:
         ),
         el.datalist(rx.foreach(ModelsState.suggestions, lambda name: el.option(value=name)), id="suggestions"),
         field(t("field.api_key"), "api_key", type="password", auto_complete="new-password", hint=t("models.key_hint")),
+        el.div(_prices(), el.small(t("models.price_hint")), class_name="form tight"),
         el.details(
             el.summary(t("models.more")),
             field(t("field.name"), "name", hint=t("models.name_hint"), **_PLAIN),
-            _prices(),
-            el.small(t("models.price_hint")),
             _traits(),
         ),
         el.div(

@@ -1,9 +1,10 @@
+from functools import partial
 from typing import Any
 
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.account_fields import removing_fields
+from cowork_app.components.account_fields import removal_dialog
 from cowork_app.components.basics import (
     avatar,
     check,
@@ -21,14 +22,16 @@ from cowork_app.components.texts import t
 from cowork_app.pages import Page
 from cowork_app.state.frame import FrameState
 from cowork_app.state.people import PeopleState as State
+from cowork_app.state.removal import RemovalState
 
 
 def _invitation(invitation: Any) -> rx.Component:
     until = rx.fragment(t("people.until"), widgets.time(at=invitation.expires_at))
     return el.li(
         described(rx.cond(invitation.note, invitation.note, t("people.invitation")), until),
-        widgets.copy_button(text=invitation.path, class_name="button small"),
+        rx.cond(invitation.path, widgets.copy_button(text=invitation.path, class_name="button small")),
         removal(t("people.withdraw"), t("people.withdraw_explanation"), State.withdraw, invitation.id),
+        key=invitation.id,
     )
 
 
@@ -65,33 +68,18 @@ def _person(person: Any) -> rx.Component:
         rx.cond(person.admin, el.span(t("people.admin"), class_name="tag")),
         rx.cond(~person.active, el.span(t("people.inactive"), class_name="tag")),
     )
-    label = t("people.reset_link")
-    reset = el.button(
-        rx.icon("key-round"),
-        aria_label=label,
-        title=label,
-        on_click=State.make_reset_link(person.id),
-        class_name="icon-button",
-    )
     return el.li(
         avatar(person.name),
         described(rx.fragment(person.name, *tags), person.email, allowance),
-        reset,
+        _icon_button("key-round", t("people.reset_link"), State.make_reset_link(person.id)),
         _edit(person),
-        rx.cond(
-            ~person.active,
-            form_dialog(
-                t("account.remove"),
-                State.remove,
-                *removing_fields(),
-                icon="trash-2",
-                confirm=t("account.remove"),
-                danger=True,
-                extra={"id": person.id},
-            ),
-        ),
+        rx.cond(~person.active, _icon_button("trash-2", t("account.remove"), RemovalState.preview(person.id, ""))),
         key=person.id,
     )
+
+
+def _icon_button(icon: str, label: Any, on_click: Any) -> rx.Component:
+    return el.button(rx.icon(icon), aria_label=label, title=label, on_click=on_click, class_name="icon-button")
 
 
 def people() -> rx.Component:
@@ -116,7 +104,8 @@ def people() -> rx.Component:
             listing(State.people, _person, t("sharing.no_match")),
             rx.cond(State.has_more, el.p(t("common.search_for_more"), class_name="faint")),
         ),
+        removal_dialog(partial(widgets.form, on_request=State.remove, extra={"id": RemovalState.handover.person_id})),
     )
 
 
-PAGE = Page("/people", people, [FrameState.load, State.search("")])
+PAGE = Page("/people", people, [FrameState.load, State.search(""), RemovalState.close])

@@ -38,6 +38,7 @@ def _member(project: Any, member: Any) -> rx.Component:
         avatar(member.name),
         described(member.name, member.email),
         rx.cond(project.manager | (member.id == SessionState.me.id), remove),
+        key=member.id,
     )
 
 
@@ -52,7 +53,9 @@ def _invited(project: Any, person: Any) -> rx.Component:
         extra={"id": project.id, "member_id": person.id},
     )
     waiting = el.span(t("projects.waiting"), class_name="tag")
-    return el.li(avatar(person.name), described(rx.fragment(person.name, waiting), person.email), withdraw)
+    return el.li(
+        avatar(person.name), described(rx.fragment(person.name, waiting), person.email), withdraw, key=person.id
+    )
 
 
 def _team(team: Any) -> rx.Component:
@@ -83,6 +86,7 @@ def _invitation(asked: Any) -> rx.Component:
         described(asked.project, t("projects.asked", name=asked.inviter)),
         button(t("card.reject"), on_click=State.answer(asked.project_id, False)),
         button(t("sharing.add"), look="primary", on_click=State.answer(asked.project_id, True)),
+        key=asked.project_id,
     )
 
 
@@ -115,7 +119,7 @@ def projects() -> rx.Component:
             el.div(el.div(current, class_name="grows"), create, class_name="actions"),
             explanation=t("projects.current_explanation"),
         ),
-        rx.foreach(State.teams, _team),
+        rx.foreach(State.teams, lambda team: rx.fragment(_team(team), key=team.project.id)),
     )
 
 

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import reflex as rx
+from pydantic import BaseModel
 
-from backend.agents.agents import AgentChange, AgentView, access_agent, change_agent, view_agent
+from backend.agents.agents import AgentChange, AgentView, access_agent, change_agent, lock_agent, view_agent
 from backend.agents.overview import Overview, read_overview
-from backend.agents.ticking import SkillChoice, open_to, skill_choices
+from backend.agents.ticking import SkillChoice, merge_ticks, open_to, skill_choices
 from backend.connectors.mcp.tools import TickableTool, tickable_tools
 from backend.core.database import reading, transaction
-from backend.core.errors import NotFound
+from backend.core.errors import Conflict, NotFound
 from backend.core.secrets import fingerprint
 from backend.core.strings import Text
 from backend.llm.models import model_names
@@ -17,6 +18,7 @@ from backend.toolbox.catalogue import GROUPS, toolbox_for
 from backend.workflows.workflows import WorkflowChoice, workflow_choices
 from cowork_app.state.agents import AgentOptionsState, show_options
 from cowork_app.state.session import Target, action, asker, notify, request, slug_of
+from cowork_app.state.sharing import read_permissions
 
 TABS = ("basics", "tools", "skills", "permissions")
 
@@ -30,8 +32,30 @@ class ShownTool:
     group: str
 
 
+class Shown(BaseModel):
+    """What the changed fields held when the person began to change them."""
+
+    description: Text | None = None
+    allowed_models: list[Text] = []
+    tools: list[Text] = []
+    skills: list[Text] = []
+    slots: list[Text] = []
+
+
 class AgentEdit(Target, AgentChange):
     slots: list[Text] | None = None  # each `provider:key id`
+    was: Shown = Shown()
+
+    def rebase(self, stored: AgentView) -> None:
+        """Keep what colleagues have ticked, unticked or chosen since the form was shown."""
+        if self.was.description not in (None, stored.description) and self.description != stored.description:
+            raise Conflict("description_changed")
+        for name in ("allowed_models", "tools", "skills"):
+            if (ticked := getattr(self, name)) is not None:
+                setattr(self, name, merge_ticks(getattr(stored, name), getattr(self.was, name), ticked))
+        if self.slots is not None:
+            changed = (slot.partition(":") for slot in self.slots if slot not in self.was.slots)
+            self.keys = {**stored.keys, **{provider: key_id for provider, _, key_id in changed}}
 
 
 class AgentState(rx.State):
@@ -54,13 +78,22 @@ class AgentState(rx.State):
 
     @request
     async def save(self, fields: AgentEdit) -> None:
-        if fields.slots is not None:
-            fields.keys = {provider: key_id for provider, _, key_id in (slot.partition(":") for slot in fields.slots)}
+        try:
+            async with transaction() as db:
+                before = view_agent(await lock_agent(db, asker(), fields.id), await model_names(db))
+                fields.rebase(before)
+                agent = await change_agent(db, asker(), fields.id, fields, await toolbox_for(db, asker()))
+                await open_to(db, asker(), agent, [each for each in fields.skills or [] if each not in before.skills])
+        finally:  # a refusal may be because of a newer version, which the form then shows
+            await _read(self)
+        await notify(self, "common.saved")
+
+    @action
+    async def set_serves_others(self, agent_id: Text, allowed: bool) -> None:
         async with transaction() as db:
-            before = (await access_agent(db, asker(), fields.id)).skills or []
-            agent = await change_agent(db, asker(), fields.id, fields, await toolbox_for(db, asker()))
-            await open_to(db, asker(), agent, [each for each in fields.skills or [] if each not in before])
+            await change_agent(db, asker(), agent_id, AgentChange(serves_others=allowed), {})
         await _read(self)
+        await read_permissions(self)
         await notify(self, "common.saved")
 
 

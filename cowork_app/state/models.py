@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 import reflex as rx
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from backend.accounts.rights import require_admin
 from backend.agents.routes import remove_model
@@ -11,6 +11,7 @@ from backend.agents.starter import offer_on_starter_agent
 from backend.core.database import reading, transaction
 from backend.core.errors import BadInput
 from backend.core.paging import Window
+from backend.core.site import lock_site
 from backend.core.strings import Text
 from backend.everyday.groups import EVERYDAY
 from backend.llm import models
@@ -28,23 +29,16 @@ class Provider(StrEnum):
     OTHER = "other"
 
 
-class Traits(BaseModel):
-    temperature: Text = ""
-    sees_pictures: Text = ""
-
-    @property
-    def traits(self) -> dict[str, str | None]:
-        return {"temperature": self.temperature or None, "sees_pictures": self.sees_pictures or None}
-
-
-class ModelForm(Traits):
+class ModelForm(BaseModel):
     provider: Provider
     model: Text = ""
     name: Text = ""
     api_base: Text = ""
     api_key: Text = ""
-    input_price: Text = ""
-    output_price: Text = ""
+    input_credits_per_million: Text = ""
+    output_credits_per_million: Text = ""
+    temperature: Text = ""
+    sees_pictures: Text = ""
 
     def as_model(self) -> NewModel:
         own_server, model = self.provider is Provider.COMPATIBLE, self.model.strip()
@@ -53,34 +47,29 @@ class ModelForm(Traits):
         if not own_server and self.provider is not Provider.OTHER and not self.api_key.strip():
             raise BadInput("key_needed")
         prefix = f"{OWN_SERVER}/" if own_server else "" if self.provider is Provider.OTHER else f"{self.provider}/"
-        free = "0" if own_server else None
+        free = "0" if own_server and not self.api_key.strip() else None
         return NewModel.model_validate(
             {
                 "litellm_model": model and prefix + (model if own_server else model.removeprefix(prefix)),
                 "name": self.name.strip() or model[-100:] or "?",
                 "api_base": self.api_base,
                 "api_key": self.api_key,
-                "input_credits_per_million": self.input_price.strip() or free,
-                "output_credits_per_million": self.output_price.strip() or free,
+                "input_credits_per_million": self.input_credits_per_million.strip() or free,
+                "output_credits_per_million": self.output_credits_per_million.strip() or free,
+                "temperature": self.temperature or None,
+                "sees_pictures": self.sees_pictures or None,
             }
-            | self.traits
         )
 
 
-class ModelEdit(Target, Traits):
-    name: Text
-    litellm_model: Text
-    api_base: Text
-    api_key: Text
-    input_price: Text
-    output_price: Text
+class ModelEdit(Target):
+    """Its further fields are those of `NewModel` that were changed, as they were typed."""
 
-    def as_model(self) -> NewModel:
-        prices = {
-            "input_credits_per_million": self.input_price or None,
-            "output_credits_per_million": self.output_price or None,
-        }
-        return NewModel.model_validate(self.model_dump() | prices | self.traits)
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def changes(self) -> dict[str, object]:
+        return {name: None if value == "" else value for name, value in (self.model_extra or {}).items()}
 
 
 class ModelsState(rx.State):
@@ -111,10 +100,11 @@ class ModelsState(rx.State):
     @request
     async def change(self, fields: ModelEdit) -> None:
         async with reading() as db:
-            model = await models.redraft_model(db, asker(), fields.id, fields.as_model())
+            model = await models.redraft_model(db, asker(), fields.id, fields.changes)
         await models.probe(model)
         async with transaction() as db:
-            await models.store_model(db, asker(), model)
+            await lock_site(db)  # and draft it again: another admin may have changed it during the test
+            await models.store_model(db, asker(), await models.redraft_model(db, asker(), fields.id, fields.changes))
         await _read(self)
         await notify(self, "common.saved")
 

@@ -64,8 +64,7 @@ class PeopleState(rx.State):
 
     @request
     async def remove(self, fields: Removing) -> None:
-        async with transaction() as db:
-            await remove_account(db, asker(), fields.id, fields)
+        await remove_account(asker(), fields.id, fields)
         await _read(self)
 
     @action
@@ -80,6 +79,6 @@ async def _read(state: PeopleState) -> None:
     async with reading() as db:
         address, found = await site_address(db, state), await people.find_people(db, state._words, SHOWN + 1)
         state.invitations = [
-            replace(each, path=address + each.path) for each in await links.open_invitations(db, asker())
+            replace(each, path=each.path and address + each.path) for each in await links.open_invitations(db, asker())
         ]
     state.people, state.has_more = [people.view_person(each) for each in found[:SHOWN]], len(found) > SHOWN

@@ -6,7 +6,7 @@ from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
 from backend.core.strings import Text, Words
 from backend.sharing.dialog import Grantee, Sharing, find_grantees, read_sharing
-from backend.sharing.grants import change_grant
+from backend.sharing.grants import accept_item, change_grant
 from backend.sharing.tables import Level
 from cowork_app.state.session import action, asker, slug_of
 
@@ -31,6 +31,17 @@ class SharingState(rx.State):
         async with transaction() as db:
             await change_grant(db, asker(), item_id, to, level)
         await _read(self)
+
+    @action
+    async def accept(self, item_id: Text) -> None:
+        async with transaction() as db:
+            await accept_item(db, asker(), item_id)
+        await _read(self)
+
+
+async def read_permissions(state: rx.State) -> None:
+    """For another state of the page, which has changed what the list shows."""
+    await _read(await state.get_state(SharingState))
 
 
 async def _read(state: SharingState) -> None:

@@ -141,3 +141,53 @@ def test_saving_one_field_leaves_anothers_edits_and_the_form_then_shows_them(vis
     expect(page.get_by_label("任務模式點數上限")).to_have_value("88")
     button(page, "捨棄修改").click()
     expect(page.get_by_role("textbox", name="指示")).to_have_value("同事改的")
+
+
+def test_instructions_that_began_from_an_older_version_do_not_overwrite_a_newer_one(visit, site, team, me):
+    agent = team.agent(instructions="第一版")
+    page = visit(site, path := f"/agents/{agent}", me)
+    page.get_by_role("textbox", name="指示").fill("我的版本")
+    me.patch(path, instructions="同事改的")
+    button(page, "儲存").click()
+    expect(page.locator(".newer-version")).to_contain_text("同事改的")
+    page.reload()
+    expect(page.get_by_role("textbox", name="指示")).to_have_value("我的版本")
+    expect(page.locator(".newer-version")).to_contain_text("同事改的")
+    assert me.get(path)["instructions"] == "同事改的"
+    button(page, "把我的內容存成最新版").click()
+    eventually(lambda: me.get(path)["instructions"] == "我的版本")
+
+
+def test_ticking_a_tool_keeps_what_a_colleague_ticked_and_unticked_meanwhile(visit, site, team, me):
+    agent = team.agent(tools=["fetch_page", "read_document"])
+    page = visit(site, f"/agents/{agent}?tab=tools", me)
+    page.get_by_role("checkbox", name="寄送 Email").check()
+    me.patch(f"/agents/{agent}", tools=["read_document", "create_chart"])
+    button(page, "儲存").click()
+    eventually(lambda: me.get(f"/agents/{agent}")["tools"] == ["read_document", "create_chart", "send_email"])
+
+
+def test_an_owner_who_adds_data_or_a_key_is_asked_whom_the_agent_may_work_for(visit, site, team, me):
+    maker, agent = team.person("陳志明"), team.agent()
+    maker.bring_into(project := maker.post("/projects", name="p")["id"], me)
+    team.agent(maker, project_id=project)
+    me.post("/keys", name="我的金鑰", provider="openai", api_key="sk-mine")
+    page = visit(site, f"/agents/{agent}?tab=tools", me)
+    question = page.get_by_role("combobox", name="它可以替誰工作")
+    button(page, "加入資料").click()
+    expect(page.get_by_role("dialog")).to_contain_text("林怡君、陳志明")
+    expect(question.locator(":checked")).to_have_text("只有我")
+    page.locator("input[type=file]").set_input_files({"name": "薪資.txt", "mimeType": "text/plain", "buffer": b"123"})
+    page.get_by_role("dialog").locator("[type=submit]").click()
+    expect(page.get_by_role("region", name="它碰得到的東西").get_by_role("listitem")).to_have_text("薪資")
+
+    link(page, "權限").click()
+    expect(page.get_by_role("list", name="權限")).to_contain_text("只在 林怡君 自己的對話裡")
+    question.select_option(label="我和同事")
+    expect(page.get_by_role("list", name="權限")).to_contain_text("林怡君、陳志明")
+
+    link(page, "基本").click()
+    page.get_by_role("combobox", name="openai").select_option(label="我的金鑰")
+    question.select_option(label="只有我")
+    button(page, "儲存").click()
+    assert not eventually(lambda: (now := me.get(f"/agents/{agent}"))["keys"] and now)["serves_others"]

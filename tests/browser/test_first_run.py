@@ -13,6 +13,8 @@ def connect(page, address, name="local-model"):
     page.get_by_label("位址", exact=True).fill(address)
     page.get_by_label("模型", exact=True).fill(name)
     page.get_by_label("API 金鑰").fill("sk-typed-by-hand")
+    for price in page.get_by_label("token 的點數").all():
+        price.fill("0")
     button(page, "測試並儲存").click()
 
 

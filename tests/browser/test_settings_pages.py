@@ -1,6 +1,7 @@
 import csv
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button
@@ -108,12 +109,68 @@ def test_an_admin_edits_and_removes_a_model_and_others_may_not(visit, site, team
     row = page.get_by_role("listitem").filter(has_text=f"openai/{spare} ")
     button(row, "編輯模型").click()
     fill(page.get_by_role("dialog"), {"每百萬個輸入 token 的點數": "7"})
+    other_tab = visit(site, "/models", site.admin)
+    button(other_tab.get_by_role("listitem").filter(has_text=f"openai/{spare} "), "編輯模型").click()
+    fill(other_tab.get_by_role("dialog"), {"每百萬個輸出 token 的點數": "8"})
+    button(other_tab.get_by_role("dialog"), "測試並儲存").click()
+    expect(other_tab.get_by_role("dialog")).to_have_count(0)
     button(page.get_by_role("dialog"), "測試並儲存").click()
-    expect(row).to_contain_text("輸入 7 點")
+    expect(row).to_contain_text("輸入 7 點，輸出 8 點")
     button(row, "移除模型").click()
     button(page.get_by_role("dialog"), "移除模型").click()
     expect(row).to_have_count(0)
     expect(visit(site, "/models", me).get_by_role("main")).to_contain_text("只有超級管理員可以這樣做。")
+
+
+def test_a_compatible_model_with_a_key_is_not_free_unless_the_admin_says_so(visit, tmp_path, model):
+    with Served(tmp_path) as site:
+        page = visit(site, "/models", site.set_up().admin)
+        page.get_by_label("相容 OpenAI").check()
+        fill(page, {"位址": model.api_base, "模型": "paid", "API 金鑰": "sk-paid"})
+        button(page, "測試並儲存").click()
+        expect(page.get_by_role("alert")).to_contain_text("請填寫每百萬個輸入與輸出 token 的點數")
+        fill(page, {"API 金鑰": ""})
+        button(page, "測試並儲存").click()
+        page.wait_for_url("**/chat")
+
+        page.goto("/models")
+        row, dialog = page.get_by_role("listitem").filter(has_text="hosted_vllm/paid"), page.get_by_role("dialog")
+        expect(row).to_contain_text("免費")
+        button(row, "編輯模型").click()
+        fill(dialog, {"API 金鑰": "sk-paid"})
+        button(dialog, "測試並儲存").click()
+        expect(dialog.get_by_role("alert")).to_contain_text("需要金鑰的模型通常要付費")
+        fill(dialog, {"每百萬個輸入 token 的點數": "3", "每百萬個輸出 token 的點數": "0"})
+        button(dialog, "測試並儲存").click()
+        expect(row).to_contain_text("輸入 3 點，輸出 0 點")
+
+
+@pytest.mark.parametrize("by_admin", [False, True])
+def test_removing_an_account_lists_what_others_use_and_the_heir_is_told(visit, site, team, me, by_admin):
+    first, heir, agent = team.person("陳志明"), team.person("王小美"), team.agent(name="報價專家")
+    me.share(agent, {f"user:{each.id}": "view" for each in (first, heir)})
+    me.post("/documents", title="日記", markdown="m")
+    if by_admin:
+        site.admin.patch(f"/users/{me.id}", active=False)
+        page = visit(site, "/people", site.admin)
+        page.get_by_role("main").get_by_role("searchbox").fill(me.email)
+        button(page.get_by_role("listitem").filter(has_text=me.email), "移除帳號").click()
+    else:
+        button(page := visit(site, "/account", me), "移除帳號").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("listitem")).to_have_text(["報價專家交給 陳志明"])
+    dialog.get_by_role("combobox", name="由誰接手").select_option(heir.id)
+    expect(dialog.get_by_role("listitem")).to_have_text(["報價專家交給 王小美"])
+    fill(dialog, {"輸入這個帳號的電子郵件來確認": me.email})
+    button(dialog, "移除帳號").click()
+    expect(dialog).to_have_count(0)
+
+    theirs = visit(site, "/chat", heir)
+    button(theirs, "分享給你的項目").click()
+    theirs.get_by_role("link", name="現在由你接手").click()
+    button(theirs, "確認接手").click()
+    expect(button(theirs, "確認接手")).to_have_count(0)
+    assert heir.get(f"/agents/{agent}")["owner_id"] == heir.id
 
 
 def test_the_checklist_sets_and_tests_mail_and_the_address_which_lets_a_password_link_be_mailed(visit, tmp_path):

@@ -68,6 +68,29 @@ def test_a_link_that_is_withdrawn_expired_or_of_the_other_kind_is_refused(site, 
     assert [each.id for each in site.call(links.open_invitations, site.admin)][-1] == invitation.id
 
 
+@pytest.mark.parametrize("loss", ["active", "admin", "account"])
+def test_an_admins_links_end_with_their_rights_and_stay_ended(site, team, me, browser, loss):
+    def refusals(*made):
+        paths = ["/password" if link.person_id else "/join" for link in made]
+        bodies = [account() | {"token": token_of(link)} for link in made]
+        return {browser.post(path, json=body).status_code for path, body in zip(paths, bodies, strict=True)}
+
+    admin = site.call(people.access_person, team.person(admin=True).id)
+    before = site.call(links.invite, admin, ""), site.call(links.reset_link_for, admin, me.id)
+    others = site.call(links.invite, site.admin, "")
+    shown = {each.id: each.path for each in site.call(links.open_invitations, admin)}
+    assert (shown[before[0].id], shown[others.id]) == (links.path_of(before[0]), "")
+
+    if loss == "account":
+        site.admin.post(f"/users/{admin.id}/remove", email=admin.email)
+    else:
+        site.admin.patch(f"/users/{admin.id}", **{loss: False})
+    assert refusals(site.call(links.invite, admin, "made at that very moment")) == {403}
+    revived = site.admin.request("PATCH", f"/users/{admin.id}", json={"active": True, "admin": True})
+    assert revived.status_code == (404 if loss == "account" else 200)
+    assert (refusals(*before), refusals(others)) == ({403}, {204})
+
+
 def test_a_reset_ends_every_sign_in_and_link(site, me, browser):
     first, second = (token_of(site.call(links.reset_link_for, site.admin, me.id)) for _ in range(2))
     statuses = [

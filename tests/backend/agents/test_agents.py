@@ -113,3 +113,11 @@ def test_the_first_model_makes_a_starter_agent_for_everyone_and_later_ones_join_
         await db.rollback()
 
     site.call(on_a_new_site, site.admin, me)
+
+
+def test_instructions_based_on_an_old_version_are_refused_with_the_rest_of_the_change(team, me):
+    path = f"/agents/{team.agent(instructions='第一版')}"
+    version = me.get(path)["version"]
+    me.patch(path, instructions="第二版", version=version)
+    stale = me.request("PATCH", path, json={"instructions": "舊草稿", "name": "新名字", "version": version})
+    assert (stale.status_code, me.get(path)["instructions"], me.get(path)["name"]) == (409, "第二版", "小幫手")

@@ -28,6 +28,7 @@ def test_a_listed_model_needs_no_provider_or_price_and_a_pasted_address_is_trimm
         ({"litellm_model": "unheard-of"}, "unknown_provider"),
         ({"litellm_model": "openai/unlisted"}, "price_needed"),
         ({"litellm_model": "openai/gpt-4o", "input_credits_per_million": 1}, "price_needed"),
+        ({"litellm_model": "ollama/llama3", "api_key": "sk-paid"}, "price_needed_with_key"),
         ({"litellm_model": "vertex_ai/gemini-2.5-pro"}, "keyless_provider"),
         ({"litellm_model": "openai/gpt-4o", "api_key": "os.environ/MADE_UP"}, "key_is_a_reference"),
     ],
@@ -39,9 +40,18 @@ def test_a_model_that_cannot_work_is_refused(draft, fields, refusal):
 
 @pytest.mark.parametrize(("path", "key"), [("", SITE_KEY), ("/elsewhere", None)])
 def test_a_stored_key_does_not_follow_a_model_to_another_address(site, team, model, path, key):
-    fields = NewModel(name="M", litellm_model="openai/m", api_base=model.api_base + path, **PRICES)
+    fields = {"api_base": model.api_base + path}
     sealed = site.call(redraft_model, site.admin, site.call(model_named, team.default_model).id, fields).sealed_key
     assert (sealed and unseal(sealed)) == key
+
+
+def test_a_free_model_that_is_given_a_key_needs_its_price_said_again(site, team):
+    free = dict.fromkeys(PRICES, 0)
+    model_id = site.call(model_named, team.add_model(api_key=None, **free)).id
+    assert site.call(redraft_model, site.admin, model_id, {"temperature": 1}).input_units == 0
+    with pytest.raises(BadInput, match="price_needed_with_key"):
+        site.call(redraft_model, site.admin, model_id, {"api_key": "sk-paid"})
+    assert site.call(redraft_model, site.admin, model_id, {"api_key": "sk-paid"} | free).sealed_key
 
 
 def test_the_probe_passes_only_a_model_that_calls_the_tool(site, model, draft):

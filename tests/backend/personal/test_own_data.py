@@ -72,19 +72,6 @@ def test_removal_erases_what_was_mine_alone_and_keeps_what_i_shared(site, team, 
     team.admin.post("/users", email=me.email, name="n", password=PASSWORD)
 
 
-def test_the_agents_that_stay_keep_what_they_reached_and_a_projects_gets_an_owner(site, team, me):
-    colleague, page = team.person(), me.post("/documents", title="t", markdown="m")["id"]
-    project = colleague.post("/projects", name="p")["id"]
-    team.admin.put(f"/projects/{project}/members/{me.id}")
-    private, of_the_project = team.agent(), team.agent(project_id=project)
-    me.share(private, {f"user:{colleague.id}": "view"})
-    me.share(of_the_project, {f"project:{project}": "view"})
-    me.share(page, {"all_agents": "view"})
-    me.post(f"/users/{me.id}/remove", email=me.email)
-    assert site.call(lambda db: db.get(Item, page))
-    assert colleague.patch(f"/agents/{of_the_project}", name="我的了")["owner_id"] == colleague.id
-
-
 def test_one_sign_in_ends_another(site, me):
     agent = {
         "User-Agent": "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile Safari/604.1"

@@ -31,3 +31,19 @@ def test_a_chart_is_an_output_and_goes_with_its_page_into_an_export_and_to_its_r
     assert [word.read(each) for each in word.namelist() if "media" in each] == [
         reader.request("GET", drawn["path"]).content
     ]
+
+
+def test_a_chart_that_was_taken_out_of_a_page_is_closed_to_its_readers_by_every_way(team, me, at_work):
+    work, editor = at_work("create_chart"), team.person()
+    [drawn] = work.do(chart())
+    page = me.post("/documents", title="報告", markdown=drawn["markdown"])["id"]
+    me.patch(path := f"/documents/{page}", markdown="沒有圖", version=1)
+    me.share(page, {f"user:{editor.id}": "edit"})
+    assert editor.request("GET", drawn["path"]).status_code == 404
+
+    editor.post(f"{path}/restore", number=1, version=2)
+    word = zipfile.ZipFile(io.BytesIO(editor.request("GET", f"{path}/export?format=docx").content))
+    assert (editor.request("GET", drawn["path"]).status_code, "media" in str(word.namelist())) == (404, False)
+
+    me.patch(path, title="放回去", version=3)
+    assert editor.request("GET", drawn["path"]).status_code == 200

@@ -4,15 +4,7 @@ import pytest
 
 from backend.accounts.joining import invitations_for
 from tests.support.client import SITE_KEY
-from tests.support.model import call
-
-
-def experts_of(team, model, owner, agent):
-    team.started(agent=agent, by=owner)
-    model.run().reply(call("find_experts"))
-    run = model.run()
-    run.end()
-    return [each["id"] for each in run.results[0]["experts"]]
+from tests.support.experts import experts_of
 
 
 @pytest.fixture
@@ -25,14 +17,14 @@ def invitation(team, me):
     return path, maker
 
 
-def test_a_project_reaches_nothing_of_an_invited_person_until_they_agree(team, me, model, invitation):
+def test_a_project_reaches_nothing_of_an_invited_person_until_they_agree(team, me, invitation):
     path, maker = invitation
     mine, theirs = team.agent(), team.agent(maker, project_id=path.split("/")[2])
     assert maker.request("PUT", path).status_code == 202
     assert team.person().request("PUT", path).status_code == 404
-    assert experts_of(team, model, maker, theirs) == []
+    assert experts_of(team, maker, theirs) == []
     assert [each.request("PUT", path).status_code for each in (me, me, maker)] == [204] * 3
-    assert experts_of(team, model, maker, theirs) == [mine]
+    assert experts_of(team, maker, theirs) == [mine]
 
 
 @pytest.mark.parametrize("end", ["withdrawn", "declined", "used", "maker left", "maker deactivated", "maker removed"])
@@ -50,13 +42,13 @@ def test_an_invitation_that_has_ended_lets_nobody_in(site, team, me, invitation,
     assert me.request("PUT", path).status_code == 404
 
 
-def test_an_agent_is_no_way_back_into_a_project_that_its_owner_has_left(team, me, model):
+def test_an_agent_is_no_way_back_into_a_project_that_its_owner_has_left(team, me):
     project, leaver = me.post("/projects", name="Team")["id"], team.person()
     me.bring_into(project, leaver)
     ours, theirs = team.agent(project_id=project), team.agent(leaver, project_id=project)
-    assert experts_of(team, model, leaver, theirs) == [ours]
+    assert experts_of(team, leaver, theirs) == [ours]
     me.delete(f"/projects/{project}/members/{leaver.id}")
-    assert experts_of(team, model, leaver, theirs) == []
+    assert experts_of(team, leaver, theirs) == []
 
 
 def test_an_agent_is_open_to_the_members_of_the_project_that_it_is_in_now(team, me):

@@ -65,6 +65,8 @@ def test_all_agents_means_the_projects_or_the_owners(site, me, office, in_projec
     ],
 )
 def test_the_dialog_names_everyone_who_can_put_an_agent_to_work(site, me, office, agent, names):
+    for owner, private in ((me, "mine"), (office.colleague, "colleagues")):
+        owner.patch(f"/agents/{office.agents[private]}", serves_others=True)
     me.share(item := page(me), {f"agent:{office.agents[agent]}": "view"})
     [grantee] = site.call(dialog.read_sharing, me, item).grantees
     assert (grantee.reach.names, grantee.reach.people) == (names, len(names))

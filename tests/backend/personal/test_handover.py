@@ -1,0 +1,143 @@
+"""What others use outlasts its owner's account, under a new owner, and nobody gains by that."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from backend.core import jobs
+from backend.personal import erasure
+from backend.sharing import bell
+from backend.sharing.tables import Item
+from tests.support.client import Workflow
+from tests.support.experts import experts_of
+from tests.support.model import call, chart, delegate
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def office(team, me):
+    """The maker, a member and I are in a project. `shared` is the maker's agent there."""
+    maker, member = team.person("陳志明"), team.person("王小美")
+    project = maker.post("/projects", name="p")["id"]
+    for each in (member, me):
+        maker.bring_into(project, each)
+    return SimpleNamespace(maker=maker, member=member, project=project, shared=team.agent(maker, project_id=project))
+
+
+@pytest.fixture
+def remove(site, me):
+    def remove(**more):
+        me.post(f"/users/{me.id}/remove", email=me.email, **more)
+        job = {"subject_id": me.id, "kind": jobs.JobKind.ERASE_ACCOUNT}
+        eventually(lambda: not site.call(lambda db: db.get(jobs.Job, job)))
+
+    return remove
+
+
+@pytest.fixture
+def owner_of(site):
+    def owner_of(item_id):
+        item = site.call(lambda db: db.get(Item, item_id))
+        return item.owner_id if item and not item.trashed_at else None
+
+    return owner_of
+
+
+def page(person, grants=None, **fields):
+    made = person.post("/documents", **{"title": "頁", "markdown": "內容"} | fields)["id"]
+    if grants:
+        person.share(made, grants)
+    return made
+
+
+@pytest.mark.parametrize("transaction_seconds", [0, 10])
+def test_an_expert_and_its_data_go_on_working_for_the_team_under_an_heir_who_is_told(
+    site, team, me, model, office, remove, owner_of, monkeypatch, transaction_seconds
+):
+    monkeypatch.setattr(erasure, "TRANSACTION_SECONDS", transaction_seconds)
+    expert, own, of_the_project = team.agent(name="報價"), team.agent(), team.agent(project_id=office.project)
+    data = me.upload(f"/agents/{expert}/data", "茶 120".encode(), "價目.txt", serves_others="true")["items"][0]["id"]
+    salaries = page(me, {f"agent:{own}": "view"})
+    child, trashed = page(me, parent_id=data), page(me, parent_id=data)
+    me.delete(f"/documents/{trashed}")
+    plan = me.get(f"/users/{me.id}/handover")
+    assert {each["id"]: each["heir"] for each in plan["items"]} == dict.fromkeys(
+        [expert, of_the_project, data], "陳志明"
+    )
+    assert {each["id"] for each in plan["heirs"]} == {office.maker.id, office.member.id}
+
+    remove(heir_id=(heir := office.member).id)
+    assert [owner_of(each) for each in (expert, of_the_project, data, child)] == [heir.id] * 4
+    assert [owner_of(each) for each in (own, salaries, trashed)] == [None] * 3
+    told = {each.item_id for each in site.call(bell.shared_with, heir) if each.reason == "handed_over"}
+    assert told == {expert, of_the_project, data}
+    team.planned(delegate("查", expert_id=expert), agent=office.shared, by=office.maker)
+    model.subtask("查").reply(call("read_document", id=data))
+    assert "茶 120" in str(model.subtask("查").results)
+    heir.patch(f"/agents/{expert}", name="我的了")
+    heir.delete(f"/documents/{data}")
+
+
+def test_a_private_agent_that_its_owner_never_shared_stays_only_if_somebody_used_it(
+    team, model, office, remove, owner_of
+):
+    used, unused = team.agent(), team.agent()
+    team.planned(delegate("A", expert_id=used), agent=office.shared, by=office.maker)
+    model.subtask("A").say("Done.")
+    remove()
+    assert (owner_of(used), owner_of(unused)) == (office.maker.id, None)
+
+
+def test_an_heir_gets_only_what_they_could_use(team, me, office, remove, owner_of):
+    away, stranger = team.person(), team.person()
+    for_one = page(me, {f"user:{office.maker.id}": "view"})
+    for_two = page(me, {f"user:{office.maker.id}": "view", f"user:{away.id}": "edit"})
+    for_all, for_away = page(me, {f"project:{office.project}": "view"}), page(me, {f"user:{away.id}": "view"})
+    team.admin.patch(f"/users/{away.id}", active=False)
+    refused = me.request("POST", f"/users/{me.id}/remove", json={"email": me.email, "heir_id": stranger.id})
+    assert (refused.status_code, stranger.request("GET", f"/users/{me.id}/handover").status_code) == (422, 403)
+
+    remove(heir_id=office.member.id)
+    heirs = [office.maker, office.maker, office.member, away]
+    assert [owner_of(each) for each in (for_one, for_two, for_all, for_away)] == [each.id for each in heirs]
+
+
+def test_nothing_gains_the_heirs_reach_until_they_accept_it(team, me, office, remove, at_work):
+    heir, outsider = office.maker, team.person()
+    heir.bring_into(elsewhere := heir.post("/projects", name="q")["id"], outsider)
+    agent, ours = team.agent(tools=["read_document"]), page(me, {"all_agents": "view"})
+    me.share(agent, {"all_agents": "view", f"user:{office.member.id}": "view"})
+    heirs_own = page(heir, {"all_agents": "view"})
+    remove(heir_id=heir.id)
+
+    def readable(work):
+        return ["error" not in each for each in work.do(*(call("read_document", id=its) for its in (ours, heirs_own)))]
+
+    outsiders = team.agent(outsider, project_id=elsewhere, tools=["read_document"])
+    assert agent not in experts_of(team, outsider, outsiders)
+    assert readable(at_work(agent=outsiders, by=outsider)) == [False, True]
+    assert readable(work := at_work(agent=agent, by=office.member)) == [True, False]
+    assert office.member.request("POST", f"/permissions/{agent}/accept").status_code == 403
+    heir.post(f"/permissions/{agent}/accept")
+    assert readable(work) == [True, True]
+
+
+def test_a_workflow_spends_its_heirs_credits_for_others_only_once_accepted(me, office, remove):
+    workflow = Workflow(me, "name: w\nresult: r")
+    me.share(workflow.id, {f"project:{office.project}": "view"})
+    remove(heir_id=office.maker.id)
+    assert office.member.request("POST", f"{workflow.path}/runs", json={"inputs": {}}).status_code in (403, 409)
+    office.maker.post(f"/permissions/{workflow.id}/accept")
+    assert workflow.run(office.member).result == "r"
+
+
+def test_a_chart_goes_with_its_page_and_a_project_gets_a_new_manager(team, me, at_work, remove, owner_of):
+    colleague, work = team.person(), at_work("create_chart")
+    me.bring_into(project := me.post("/projects", name="p")["id"], colleague)
+    shown, unshown = work.do(chart(), chart())
+    work.end()
+    page(me, {f"project:{project}": "view"}, markdown=shown["markdown"])
+    page(me, markdown=unshown["markdown"])
+    remove()
+    assert (owner_of(shown["id"]), owner_of(unshown["id"])) == (colleague.id, None)
+    assert colleague.request("PUT", f"/projects/{project}/members/{team.person().id}").status_code == 202

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
-from pydantic import BaseModel
 
 from backend.api.dependencies import Caller, Limit, Reading, Writing
 from backend.api.files import Folder, InProject, Uploaded, download, form_of
@@ -12,20 +11,15 @@ from backend.core.database import reading, transaction
 from backend.core.paging import Page
 from backend.core.strings import Text, Words
 from backend.documents import documents, search, versions
-from backend.documents.documents import DocumentChange, DocumentView, Format, NewDocument, VersionNumber
+from backend.documents.documents import DocumentChange, DocumentView, Format, NewDocument
 from backend.documents.search import Listed
-from backend.documents.versions import VersionView
 from backend.pictures.pictures import open_picture
-from backend.sharing.access import open_item, visible_to
-from backend.sharing.tables import ItemKind
+from backend.sharing.access import access_item, visible_to
+from backend.sharing.history import Restoring, VersionView
+from backend.sharing.tables import ItemKind, Level
 from backend.sharing.trash import trash_item
 
 router = APIRouter(tags=["documents"])
-
-
-class Restoring(BaseModel):
-    number: VersionNumber
-    version: VersionNumber  # the latest that the caller knows of
 
 
 @router.post("/documents", status_code=201)
@@ -67,7 +61,8 @@ async def trash_document(person: Caller, document_id: str, db: Writing) -> None:
 
 @router.get("/documents/{document_id}/versions")
 async def latest_versions(person: Caller, document_id: str, db: Reading, limit: Limit = 100) -> Page[VersionView]:
-    await open_item(db, person, document_id, ItemKind.DOCUMENT)
+    """For editors, since versions hold what was taken out before the page was shared."""
+    await access_item(db, person, document_id, Level.EDIT, ItemKind.DOCUMENT)
     return Page(await versions.list_versions(db, document_id, limit), None)
 
 

@@ -18,6 +18,7 @@ from backend.formats.content import read_prose, write_markdown, write_word
 from backend.formats.source import Source, file_name
 from backend.pictures.pictures import drop_removed_pictures, embed_pictures, pictures_in
 from backend.sharing.access import access_item, add_item, open_item
+from backend.sharing.history import VersionNumber
 from backend.sharing.tables import Author, Item, ItemKind, Level
 
 MAX_CHARACTERS = 2_000_000
@@ -27,7 +28,6 @@ Format = Literal["docx", "md"]
 Markdown = Annotated[
     str, StringConstraints(max_length=MAX_CHARACTERS), cleaned, AfterValidator(lambda text: text.replace("\r\n", "\n"))
 ]
-VersionNumber = Annotated[int, Field(ge=1, lt=10**9)]
 
 
 class NewDocument(BaseModel):

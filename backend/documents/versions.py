@@ -1,11 +1,6 @@
 """A page's versions: who changed what, and the page as it was."""
 
-import bisect
-import difflib
-import itertools
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, exists
@@ -15,24 +10,12 @@ from sqlmodel import col, func, select
 from backend.core.database import Database, Transaction
 from backend.core.errors import NotFound
 from backend.core.prepared import Prepared
-from backend.core.strings import shorten
 from backend.documents.tables import Document, DocumentVersion
+from backend.sharing.history import VersionView, longest
 from backend.sharing.tables import Author, Item
-
-COMPARED_LINES = 1000  # comparing more takes too long, so they show as removed and added
-SHOWN_LINES = 400
 
 _NEWEST_FIRST = select(DocumentVersion).order_by(col(DocumentVersion.number).desc())
 _LIGHT = defer(DocumentVersion.removed)  # pyright: ignore[reportArgumentType]
-
-
-@dataclass(frozen=True)
-class VersionView:
-    number: int
-    at: datetime
-    person: str
-    agent: str | None
-    title: str
 
 
 @dataclass(frozen=True)
@@ -42,22 +25,12 @@ class PastPage:
     before: str  # the version before it
 
 
-@dataclass(frozen=True)
-class Line:
-    sign: str  # `+`, `-`, a space for context, or `@` where lines are left out
-    text: str
-
-
 def add_version(db: Transaction, item: Item, number: int, author: Author, old: str, new: str) -> None:
     shortest = min(len(old), len(new))
-    start = _longest(shortest, lambda length: old[:length] == new[:length])
-    end = _longest(shortest - start, lambda length: old[len(old) - length :] == new[len(new) - length :])
+    start = longest(shortest, lambda length: old[:length] == new[:length])
+    end = longest(shortest - start, lambda length: old[len(old) - length :] == new[len(new) - length :])
     splice = {"start": start, "length": len(new) - start - end, "removed": old[start : len(old) - end]}
     db.add(DocumentVersion(document_id=item.id, number=number, title=item.name, **vars(author), **splice))
-
-
-def _longest(limit: int, holds: Callable[[int], bool]) -> int:
-    return bisect.bisect(range(1, limit + 1), False, key=lambda length: not holds(length))
 
 
 async def latest_version(db: Database, document_id: str) -> DocumentVersion:
@@ -105,20 +78,3 @@ async def read_version(db: Database, document_id: str, number: int) -> PastPage:
     for title, start, length, removed in await db.exec(since.order_by(col(DocumentVersion.number).desc())):
         page = PastPage(title, page.before, page.before[:start] + removed + page.before[start + length :])
     return page
-
-
-def differences(page: PastPage) -> list[Line]:
-    old, new = page.before.splitlines(), page.markdown.splitlines()
-    shortest = min(len(old), len(new))
-    start = max(_longest(shortest, lambda count: old[:count] == new[:count]) - 1, 0)
-    end = max(_longest(shortest - start, lambda count: old[len(old) - count :] == new[len(new) - count :]) - 1, 0)
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    lines: Iterable[str] = itertools.islice(difflib.unified_diff(old, new, n=1, lineterm=""), 3, None)
-    if min(len(old), len(new)) > COMPARED_LINES:
-        gone, come = set(old) - set(new), set(new) - set(old)
-        lines = [*(f"-{each}" for each in old if each in gone), *(f"+{each}" for each in new if each in come)]
-    shown = [
-        Line(each[0], "" if each[0] == "@" else shorten(each[1:], 2000))
-        for each in itertools.islice(lines, SHOWN_LINES)
-    ]
-    return shown + ([Line("@", "")] if len(shown) == SHOWN_LINES else [])

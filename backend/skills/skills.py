@@ -17,8 +17,8 @@ from backend.formats.apart import apart, scratch
 from backend.formats.skill_folders import read_folder, read_heading
 from backend.formats.source import Source
 from backend.sharing.access import NOT_TRASHED, Condition, access_item, add_item, open_item, open_to_agent
-from backend.sharing.tables import Item, ItemKind, Level
-from backend.skills.tables import Skill
+from backend.sharing.tables import Author, Item, ItemKind, Level
+from backend.skills.tables import Skill, SkillVersion
 
 MAX_CHARACTERS = 100_000
 
@@ -65,11 +65,20 @@ async def read_skill(db: Database, person: Person, skill_id: str) -> SkillView:
     return await view_skill(db, await open_item(db, person, skill_id, ItemKind.SKILL))
 
 
-async def add_skill(db: Transaction, person: Person, fields: NewSkill, files: dict[str, str] | None = None) -> Item:
+async def add_skill(
+    db: Transaction, person: Person, fields: NewSkill, files: dict[str, str] | None = None, author: Author | None = None
+) -> Item:
     heading = read_heading(fields.markdown)
     item = await add_item(db, ItemKind.SKILL, heading.name, person.id, fields.project_id)
-    db.add(Skill(id=item.id, description=heading.description, markdown=fields.markdown, files=files or {}))
+    db.add(skill := Skill(id=item.id, description=heading.description, markdown=fields.markdown, files=files or {}))
+    _add_version(db, item, skill, author or Author(person.name))
     return item
+
+
+def _add_version(db: Transaction, item: Item, skill: Skill, author: Author) -> None:
+    db.add(
+        SkillVersion(skill_id=item.id, number=skill.version, name=item.name, markdown=skill.markdown, **vars(author))
+    )
 
 
 async def import_skill(person: Person, source: Source, project_id: str | None) -> ImportedSkill:
@@ -82,16 +91,20 @@ async def import_skill(person: Person, source: Source, project_id: str | None) -
         return ImportedSkill(**vars(await view_skill(db, item)), left_out=folder.left_out)
 
 
-async def rewrite_skill(db: Transaction, item: Item, change: SkillChange) -> None:
+async def rewrite_skill(db: Transaction, item: Item, author: Author, change: SkillChange) -> None:
     skill, heading = await db.get_one(Skill, item.id, with_for_update=True), read_heading(change.markdown)
     if skill.version != change.version:
         raise Conflict("skill_changed")
+    if change.markdown == skill.markdown:
+        return
     item.name, skill.description = heading.name, heading.description
     skill.markdown, skill.version = change.markdown, skill.version + 1
+    _add_version(db, item, skill, author)
 
 
 async def change_skill(db: Transaction, person: Person, skill_id: str, change: SkillChange) -> SkillView:
-    await rewrite_skill(db, item := await access_item(db, person, skill_id, Level.EDIT, ItemKind.SKILL), change)
+    item = await access_item(db, person, skill_id, Level.EDIT, ItemKind.SKILL)
+    await rewrite_skill(db, item, Author(person.name), change)
     return await view_skill(db, item)
 
 

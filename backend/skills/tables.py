@@ -1,6 +1,8 @@
-from sqlmodel import SQLModel
+from datetime import datetime
 
-from backend.core.columns import json_value, reference
+from sqlmodel import Field, SQLModel
+
+from backend.core.columns import creation_time, json_value, reference
 
 
 class Skill(SQLModel, table=True):
@@ -11,3 +13,15 @@ class Skill(SQLModel, table=True):
     markdown: str  # all of SKILL.md
     files: dict[str, str] = json_value(default_factory=dict)  # the other texts of its folder, by path
     version: int = 1
+
+
+class SkillVersion(SQLModel, table=True):
+    """A skill's SKILL.md as it was saved. The newest is here too."""
+
+    skill_id: str = reference("skill", primary_key=True)
+    number: int = Field(primary_key=True)
+    at: datetime = creation_time()
+    person: str
+    agent: str | None = None
+    name: str
+    markdown: str

@@ -89,7 +89,8 @@ class CreateSkill(Arguments):
 
 async def _create(db: Transaction, place: Workplace, new: CreateSkill) -> Json:
     person = await db.get_one(Person, place.person.id)
-    item = await add_skill(db, person, NewSkill(markdown=new.markdown, project_id=person.current_project_id))
+    fields = NewSkill(markdown=new.markdown, project_id=person.current_project_id)
+    item = await add_skill(db, person, fields, author=place.author)
     place.mark_as_made_here(item)
     return {"id": item.id, "name": item.name, "path": item.path}
 
@@ -114,7 +115,7 @@ async def _freeze(place: Workplace, change: ChangeSkill) -> Json:
 async def _change(db: Transaction, place: Workplace, approved: Approved[ChangeSkill]) -> Json:
     change = approved.arguments
     item = await place.require(db, ItemKind.SKILL, change.id, Level.EDIT)
-    await rewrite_skill(db, item, SkillChange(markdown=change.markdown, version=change.version))
+    await rewrite_skill(db, item, place.author, SkillChange(markdown=change.markdown, version=change.version))
     return {"id": item.id, "name": item.name, "path": item.path}
 
 

@@ -3,50 +3,15 @@ from typing import Any
 import reflex as rx
 
 from cowork_app.components import widgets
-from cowork_app.components.basics import button, described, el, field, form_dialog, link_button, listing, submit
+from cowork_app.components.basics import el, field, form_dialog, link_button
 from cowork_app.components.frame import nav_link
-from cowork_app.components.items import author_of, download_links, item_page, panel_button
+from cowork_app.components.items import download_links, item_page
 from cowork_app.components.texts import t
+from cowork_app.components.versions import versions_button
 from cowork_app.pages import Page
 from cowork_app.state.document import DocumentState as State
 from cowork_app.state.frame import FrameState
 from cowork_app.state.sharing import SharingState
-
-
-def _version(version: Any) -> rx.Component:
-    about = rx.fragment(author_of(version), " · ", widgets.time(at=version.at))
-    return el.li(
-        described(rx.fragment(t("history.version", number=version.number), " · ", version.title), about),
-        button(t("history.compare"), look="small", on_click=State.compare(version.number)),
-        aria_current=version.number == State.compared,
-    )
-
-
-def _restoring(label: Any, number: Any) -> rx.Component:
-    extra = {"id": State.content.id, "number": number, "version": State.content.version}
-    return widgets.form(submit(label, look=""), extra=extra, on_request=State.restore, class_name="inline")
-
-
-def _versions() -> rx.Component:
-    latest = State.compared == State.content.version
-    restoring = rx.cond(
-        latest,
-        rx.cond(State.compared > 1, _restoring(t("history.undo_this"), State.compared - 1)),
-        _restoring(t("agent.restore"), State.compared),
-    )
-    lines = rx.foreach(State.lines, lambda line: el.p(line.text, data_sign=line.sign))
-    compared = rx.fragment(
-        el.div(
-            el.h3(t("history.changed_in", number=State.compared), class_name="grows"),
-            rx.cond(State.opened.editable, restoring),
-            class_name="actions",
-        ),
-        rx.cond(State.lines, el.div(lines, class_name="differences"), el.p(t("history.same_text"), class_name="faint")),
-    )
-    content = el.div(
-        listing(State.versions, _version), rx.cond(State.compared > 0, compared), class_name="form versions"
-    )
-    return panel_button(t("history.versions"), "history", content)
 
 
 def _toolbar() -> rx.Component:
@@ -62,7 +27,7 @@ def _toolbar() -> rx.Component:
     )
     return el.div(
         rx.cond(editable, link_button(rx.icon("pencil"), t("message.edit"), href=f"/documents/{page.id}?edit=1")),
-        _versions(),
+        rx.cond(editable, versions_button(State, page.version)),
         *download_links(f"/documents/{page.id}", docx="DOCX", md="Markdown"),
         widgets.print_button(),
         widgets.copy_button(text=page.markdown, class_name="button quiet"),

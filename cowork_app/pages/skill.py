@@ -7,6 +7,7 @@ from cowork_app.components import widgets
 from cowork_app.components.basics import described, el, labelled, listing, section, submit
 from cowork_app.components.items import item_page
 from cowork_app.components.texts import t
+from cowork_app.components.versions import versions_button
 from cowork_app.pages import Page
 from cowork_app.state.frame import FrameState
 from cowork_app.state.sharing import SharingState
@@ -29,7 +30,11 @@ def skill_page() -> rx.Component:
         listing(skill.files, lambda name: el.li(rx.icon("file-text"), described(name))),
         explanation=t("skills.files_explanation"),
     )
-    content = el.div(el.div(form, rx.cond(skill.files, files), class_name="column sections"), class_name="page")
+    whole = el.details(el.summary(t("skills.whole_version")), el.p(State.compared_text, class_name="plain secret"))
+    toolbar = rx.cond(editable, el.div(versions_button(State, skill.version, whole), class_name="toolbar"))
+    content = el.div(
+        el.div(el.section(toolbar, form), rx.cond(skill.files, files), class_name="column sections"), class_name="page"
+    )
     return item_page(State.opened, "skill", rx.cond(State.skill, content))
 
 

@@ -8,13 +8,13 @@ import reflex as rx
 from backend.core.database import reading, transaction
 from backend.core.errors import NotFound
 from backend.documents import documents, versions
-from backend.documents.documents import NewDocument, VersionNumber
+from backend.documents.documents import NewDocument
 from backend.documents.search import Listed, with_branches
-from backend.documents.versions import Line, VersionView
-from backend.sharing.access import open_item
-from backend.sharing.tables import Item, ItemKind
-from cowork_app.state.opened import Opened, opened_from, refused
-from cowork_app.state.session import Target, action, asker, notify, request, show, slug_of
+from backend.sharing.access import access_item, open_item
+from backend.sharing.history import Line, VersionNumber, VersionView, differences
+from backend.sharing.tables import Item, ItemKind, Level
+from cowork_app.state.opened import Opened, RestoringItem, opened_from, refused, then_reload
+from cowork_app.state.session import action, asker, notify, request, show, slug_of
 
 TREE_PAGES = 500
 SHOWN_VERSIONS = 200
@@ -26,11 +26,6 @@ class Content:
     title: str = ""
     markdown: str = ""
     version: int = 0
-
-
-class Restoring(Target):
-    number: VersionNumber
-    version: VersionNumber
 
 
 class DocumentState(rx.State):
@@ -49,17 +44,14 @@ class DocumentState(rx.State):
     @action
     async def compare(self, number: VersionNumber) -> None:
         async with reading() as db:
-            item = await open_item(db, asker(), slug_of(self), ItemKind.DOCUMENT)
+            item = await access_item(db, asker(), slug_of(self), Level.EDIT, ItemKind.DOCUMENT)
             page = await versions.read_version(db, item.id, number)
-        self.compared, self.lines = number, await asyncio.to_thread(versions.differences, page)
+        self.compared, self.lines = number, await asyncio.to_thread(differences, page.before, page.markdown)
 
     @request
-    async def restore(self, fields: Restoring) -> None:
-        try:
-            async with transaction() as db:
-                await documents.restore_version(db, asker(), fields.id, fields.number, fields.version)
-        finally:  # a refusal may be because of a newer version, which the list then shows
-            await _read(self)
+    async def restore(self, fields: RestoringItem) -> None:
+        async with then_reload(self, _read), transaction() as db:
+            await documents.restore_version(db, asker(), fields.id, fields.number, fields.version)
         await notify(self, "trash.restored")
 
     @request
@@ -78,11 +70,12 @@ async def _read(state: DocumentState) -> None:
             show(state, opened=refused(slug_of(state), refusal), content=Content(), tree=[], versions=[])
             return
         page, top = await documents.view_document(db, item), await db.get_one(Item, item.root_id)
+        opened = await opened_from(db, item)
         show(
             state,
-            opened=await opened_from(db, item),
+            opened=opened,
             content=Content(page.id, page.title, page.markdown, page.version),
             tree=await with_branches(db, [Listed(top.id, top.name)], [top.id], TREE_PAGES),
-            versions=await versions.list_versions(db, item.id, SHOWN_VERSIONS),
+            versions=await versions.list_versions(db, item.id, SHOWN_VERSIONS) if opened.editable else [],
         )
     state.editing = state.opened.editable and "edit" in state.router.url.query_parameters

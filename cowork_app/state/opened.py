@@ -1,12 +1,16 @@
 """The item that a page's address names."""
 
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from backend.core.database import Database
-from backend.core.errors import Refusal
+from backend.core.errors import BadInput, Conflict, Refusal
 from backend.sharing.access import may_edit
+from backend.sharing.history import Restoring
 from backend.sharing.tables import Item
-from cowork_app.state.session import asker
+from cowork_app.state.session import Target, asker
 
 
 @dataclass(frozen=True)
@@ -18,9 +22,24 @@ class Opened:
     editable: bool = False
 
 
+class RestoringItem(Target, Restoring):
+    pass
+
+
 async def opened_from(db: Database, item: Item) -> Opened:
     return Opened(item.id, "", item.name, item.owner_id == asker().id, await may_edit(db, asker(), item))
 
 
 def refused(its_id: str, refusal: Refusal) -> Opened:
     return Opened(its_id, refusal.message(asker().language))
+
+
+@asynccontextmanager
+async def then_reload(state: Any, read: Callable[[Any], Awaitable[None]]) -> AsyncIterator[None]:
+    """Read the page's data again after a save. Also after a refused one, whose cause may be a colleague's change."""
+    try:
+        yield
+    except (Conflict, BadInput):
+        await read(state)
+        raise
+    await read(state)

@@ -1,7 +1,11 @@
+import importlib
 import io
 import zipfile
 
 import pytest
+import sqlalchemy as sa
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
 from tests.support.files import picture
 from tests.support.model import call
@@ -99,4 +103,52 @@ def test_an_agent_creates_a_skill_at_once_and_changes_one_after_a_card(me, at_wo
     assert me.get(f"/skills/{skill}")["markdown"] == SKILL
     work.answer(card)
     assert me.get(f"/skills/{skill}")["markdown"] == improved
+    assert [each["agent"] for one in (skill, made["id"]) for each in me.all(f"/skills/{one}/versions")] == [
+        "小幫手",
+        None,
+        "小幫手",
+    ]
     assert me.request("PATCH", f"/skills/{skill}", json={"version": 1, "markdown": SKILL}).status_code == 409
+
+
+def test_each_change_is_a_version_that_editors_can_read_and_restore(team, me):
+    skill = me.post("/skills", markdown=SKILL)["id"]
+    path, renamed = f"/skills/{skill}", SKILL.replace("expense", "travel")
+    me.share(
+        skill, {f"user:{(editor := team.person('陳志明')).id}": "edit", f"user:{(viewer := team.person()).id}": "view"}
+    )
+    editor.patch(path, version=1, markdown=renamed)
+    assert editor.patch(path, version=2, markdown=renamed)["version"] == 2
+    assert me.get(f"{path}/versions/2") == {"number": 2, "markdown": renamed, "before": SKILL}
+
+    refused = [
+        me.request("POST", f"{path}/restore", json={"number": 1, "version": 1}),
+        me.request("GET", f"{path}/versions/3"),
+        viewer.request("GET", f"{path}/versions"),
+        viewer.request("GET", f"{path}/versions/1"),
+    ]
+    assert [each.status_code for each in refused] == [409, 404, 403, 403]
+    assert me.post(f"{path}/restore", number=1, version=2)["markdown"] == SKILL
+    assert [(each["number"], each["person"], each["title"]) for each in me.all(f"{path}/versions")] == [
+        (3, "林怡君", "expense-report"),
+        (2, "陳志明", "travel-report"),
+        (1, "林怡君", "expense-report"),
+    ]
+
+
+def test_a_skill_from_before_versions_gets_its_text_as_its_oldest(site, me):
+    skill = me.post("/skills", markdown=SKILL)["id"]
+    me.patch(f"/skills/{skill}", version=1, markdown=SKILL + "再送主管。")
+
+    def migrate_again(connection):
+        connection.execute(sa.text("DROP TABLE skillversion"))
+        with Operations.context(MigrationContext.configure(connection)):
+            importlib.import_module("backend.migrations.versions.0010_skill_versions").upgrade()
+
+    async def migrate(db):
+        await (await db.connection()).run_sync(migrate_again)
+
+    site.call(migrate)
+    assert [(each["number"], each["person"]) for each in me.all(f"/skills/{skill}/versions")] == [(2, "林怡君")]
+    me.patch(f"/skills/{skill}", version=2, markdown=SKILL)
+    assert me.post(f"/skills/{skill}/restore", number=2, version=3)["markdown"] == SKILL + "再送主管。"

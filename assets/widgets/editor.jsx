@@ -51,10 +51,10 @@ export function Editor({ page }) {
   const [newer, setNewer] = useState(null);
   const [{ busy, error }, setSaving] = useState({});
   const [pane, setPane] = useState("write");
-  const draft = typed ?? left ?? { title: page.title, firstTitle: page.title, markdown: page.markdown, version: page.version };
+  const draft = { title: page.title, markdown: page.markdown, version: page.version, ...(typed ?? left) };
   const preview = useDeferredValue(draft.markdown);
 
-  const change = (fields) => writeDraft(place, { ...draft, ...fields });
+  const change = (fields) => writeDraft(place, { version: draft.version, ...typed, ...fields });
   const leave = () => {
     setLeft(draft);
     writeDraft(place, null);
@@ -64,8 +64,7 @@ export function Editor({ page }) {
     if (busy) return;
     setSaving({ busy: true });
     try {
-      const title = draft.title === draft.firstTitle ? undefined : draft.title; // a colleague may have renamed it
-      await call("PATCH", `/documents/${page.id}`, { title, markdown: draft.markdown, version });
+      await call("PATCH", `/documents/${page.id}`, { ...typed, version }); // only what was changed
       leave();
     } catch (refusal) {
       setSaving({ error: refusal.message });

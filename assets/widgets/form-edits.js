@@ -98,7 +98,7 @@ export function useEdits(form, keep, version) {
   useEffect(() => {
     scan();
     const observer = new MutationObserver(() => form.current && scan());
-    observer.observe(form.current, { subtree: true, childList: true, characterData: true, attributeFilter: ["value", "checked", "disabled"] });
+    observer.observe(form.current, { subtree: true, childList: true, characterData: true, attributeFilter: ["value", "checked", "disabled", "data-default"] });
     return () => observer.disconnect();
   });
 
@@ -121,7 +121,7 @@ export function useEdits(form, keep, version) {
       tracker.version = version;
     },
     discard() {
-      form.current.reset();
+      for (const inputs of fieldsOf(form.current).values()) fill(inputs, defaultOf(inputs));
       tracker.unplaced = {};
       scan();
     },

@@ -21,7 +21,11 @@ function read(inputs, checkedOf, textOf) {
   return isList(inputs[0]) ? texts : texts[0];
 }
 
-const defaultOption = (select) => [...select.options].find((each) => each.defaultSelected) ?? select.options[0];
+// React does not pass on a change of a select's `defaultValue`, so `select` in basics.py repeats it as `data-default`.
+function defaultOption({ options, dataset }) {
+  const isDefault = (option) => ("default" in dataset ? option.value === dataset.default : option.defaultSelected);
+  return [...options].find(isDefault) ?? options[0];
+}
 
 function defaultText(input) {
   if (input.options) return defaultOption(input)?.value ?? "";
@@ -44,6 +48,7 @@ export function valuesOf(form, submitter) {
 export function fill(inputs, value) {
   const values = [value].flat();
   inputs.forEach((input, index) => {
+    if (input.type === "hidden") return; // its widget decides
     if (isTicked(input)) input.checked = value === true || values.includes(input.value);
     else if (index < values.length && input.value !== values[index]) input.value = values[index];
   });

@@ -17,12 +17,13 @@ function moveFocus(event) {
 }
 
 function CellForm({ recordId, column, text, onRequest, onEnd }) {
-  const [box, was] = [useRef(), useRef(text).current];
+  const box = useRef();
   useEffect(() => box.current.select(), []);
-  const finish = () => (box.current.value === was ? onEnd() : box.current.form.requestSubmit());
+  const finish = () => (box.current.value === box.current.defaultValue ? onEnd() : box.current.form.requestSubmit());
+  const onBlur = ({ target, relatedTarget }) => target.form.contains(relatedTarget) || finish();
   const onKeyDown = (event) => {
     if (event.key === "Escape" && !event.nativeEvent.isComposing) {
-      box.current.value = was;
+      box.current.form.reset();
       onEnd();
     } else if (isEnter(event)) {
       event.preventDefault();
@@ -31,8 +32,8 @@ function CellForm({ recordId, column, text, onRequest, onEnd }) {
   };
   return (
     <CloseDialog.Provider value={onEnd}>
-      <Form onRequest={onRequest} extra={{ id: recordId, columns: [column.name], was: [was] }} className="cell-form">
-        <textarea ref={box} name="cells[]" autoFocus cols={1} rows={Math.min(was.split("\n").length, 6)} aria-label={column.name} defaultValue={was} onKeyDown={onKeyDown} onBlur={finish} />
+      <Form onRequest={onRequest} extra={{ id: recordId }} changesOnly className="cell-form">
+        <textarea ref={box} name={`${column.name}:cell`} autoFocus cols={1} rows={Math.min(text.split("\n").length, 6)} aria-label={column.name} defaultValue={text} onKeyDown={onKeyDown} onBlur={onBlur} />
       </Form>
     </CloseDialog.Provider>
   );
@@ -57,7 +58,11 @@ function Cell({ editable, first, ...props }) {
   );
 }
 
-export function Grid({ columns, rows, sortedBy, descending, editable, onSort, onRequest }) {
+/** `search` names what is on show. It goes into the address without loading the page again. */
+export function Grid({ columns, rows, sortedBy, descending, editable, search, onSort, onRequest }) {
+  useEffect(() => {
+    history.replaceState(history.state, "", location.pathname + search);
+  }, [search]);
   return (
     <div className="grid" tabIndex={editable ? undefined : 0}>
       <table>

@@ -14,14 +14,14 @@ from backend.core.database import reading
 from backend.core.paging import Page
 from backend.core.strings import Text, Words
 from backend.formats.values import ColumnType
-from backend.sharing.access import visible_to
-from backend.sharing.tables import Author, ItemKind
+from backend.sharing.access import access_item, visible_to
+from backend.sharing.tables import Author, ItemKind, Level
 from backend.sharing.trash import trash_item
 from backend.tables import catalogue, changes, files, queries, records, retyping
 from backend.tables.access import edit_table, open_table, table_of
 from backend.tables.catalogue import ListedTable, NewTable, TableChanges, TableView, view_table
 from backend.tables.changes import ChangeView
-from backend.tables.files import Format, ImportOptions
+from backend.tables.files import Format, ImportOptions, ShownRecords
 from backend.tables.queries import Answer, Query
 from backend.tables.records import NewRecords, RecordChange, RecordView
 
@@ -75,7 +75,7 @@ async def change_table(person: Caller, table_id: str, change: TableChanges, db: 
 
 @router.post("/tables/{table_id}/types", status_code=204)
 async def change_types(person: Caller, table_id: str, wanted: Types) -> None:
-    await retyping.change_types(person, table_id, wanted.types)
+    await retyping.redesign_table(person, table_id, wanted.types, TableChanges.model_validate({}))
 
 
 @router.delete("/tables/{table_id}", status_code=204)
@@ -92,16 +92,24 @@ async def query_table(person: Caller, table_id: str, query: Query) -> Answer:
 
 @router.get("/tables/{table_id}/export")
 async def export_table(
-    person: Caller, table_id: str, folder: Folder, wanted: Annotated[Format, fastapi.Query(alias="format")] = "xlsx"
+    person: Caller,
+    table_id: str,
+    folder: Folder,
+    wanted: Annotated[Format, fastapi.Query(alias="format")] = "xlsx",
+    query: str = "{}",
 ) -> FileResponse:
+    """`query` is JSON with the `where`, `match` and `sort` of a query. Without it, every record is exported."""
+    shown = ShownRecords.from_json(query)
     async with reading() as db:
         table = await open_table(db, person, table_id)
-    return download(await files.export_table(table, wanted, folder))
+    return download(await files.export_table(table, wanted, folder, shown))
 
 
 @router.get("/tables/{table_id}/changes")
 async def latest_changes(person: Caller, table_id: str, db: Reading, limit: Limit = 100) -> Page[ChangeView]:
-    return Page(await changes.latest_changes(db, await open_table(db, person, table_id), limit), None)
+    """For editors, since changes quote values that were taken out before the table was shared."""
+    table = await table_of(db, await access_item(db, person, table_id, Level.EDIT, ItemKind.TABLE))
+    return Page(await changes.latest_changes(db, table, limit), None)
 
 
 @router.post("/tables/{table_id}/changes/{change_id}/undo", status_code=204)

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from backend.accounts.tables import Person
 from backend.core.database import Transaction, reading, transaction
-from backend.core.errors import BadInput
+from backend.core.errors import BadField, BadInput
 from backend.core.strings import Text, one_line
 from backend.core.texts import Language, Note
 from backend.formats.apart import apart, scratch
@@ -20,10 +20,11 @@ from backend.sharing.tables import Author, ItemKind, Level
 from backend.tables.access import Table, edit_table, table_of
 from backend.tables.catalogue import publish
 from backend.tables.changes import replace_sheet
-from backend.tables.queries import Query, plan
+from backend.tables.queries import Query, Selection, Sort, plan
 from backend.tables.storage import load_sheet, spool_records
 
 Format = Literal["csv", "xlsx"]
+_SHOWN_KEYS = TypeAdapter(dict[Literal["where", "match", "sort"], Any])
 
 
 class ImportOptions(BaseModel):
@@ -32,6 +33,20 @@ class ImportOptions(BaseModel):
     header_row: int | None = Field(None, ge=0, le=10_000, description="Only if it was misread. 0: there is none.")
     decimal: Literal["point", "comma"] | None = Field(None, description="Only if the person has said which.")
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="Only if the person has said which.")
+
+
+class ShownRecords(Selection):
+    """Which records a grid shows, or a download holds, and in what order."""
+
+    sort: list[Sort] = Field([], max_length=20)
+
+    @classmethod
+    def from_json(cls, written: str) -> Self:
+        """An unknown key is refused, since a misspelt `where` would give every record."""
+        try:
+            return cls.model_validate(_SHOWN_KEYS.validate_json(written))
+        except ValidationError as error:
+            raise BadField({**error.errors()[0], "loc": ("query",)}) from None
 
 
 @dataclass(frozen=True)
@@ -80,8 +95,9 @@ async def replace_records(person: Person, table_id: str, source: Source, options
         return await table_of(db, table.item)
 
 
-async def export_table(table: Table, wanted: Format, folder: Path) -> Source:
-    whole, spool, target = plan(table, Query.model_validate({})), folder / "records", folder / table.item.id
-    await spool_records(whole.statement, spool)
-    await apart(write_csv if wanted == "csv" else write_xlsx, whole.columns, spool, target)
+async def export_table(table: Table, wanted: Format, folder: Path, shown: ShownRecords | None = None) -> Source:
+    planned = plan(table, Query.model_validate(shown.model_dump() if shown else {}))
+    spool, target = folder / "records", folder / table.item.id
+    await spool_records(planned.statement, spool)
+    await apart(write_csv if wanted == "csv" else write_xlsx, planned.columns, spool, target)
     return Source(file_name(table.item.name, wanted), target)

@@ -71,13 +71,18 @@ async def add_records(db: Transaction, person: Person, table_id: str, new: NewRe
     return [_view(table, *each) for each in zip(numbers, records, strict=True)]
 
 
+def _as_typed(value: Value) -> Value:
+    """A text box turns every line ending into a line feed."""
+    return value.replace("\r\n", "\n").replace("\r", "\n") if isinstance(value, str) else value
+
+
 async def change_record(db: Transaction, person: Person, record_id: str, change: RecordChange) -> RecordView:
     table_id, number = record_in(record_id)
     table = await edit_table(db, person, table_id)
     stored, wanted = (await read_cells(db, table, [number]))[number], cells_from(table, change.values)
     for name, was in change.was.items():
         key = (column := table.column(name)).key
-        if key in wanted and stored[key] not in (value_for(column, was), wanted[key]):
+        if key in wanted and _as_typed(stored[key]) not in map(_as_typed, (value_for(column, was), wanted[key])):
             raise Conflict("cell_changed", column=name, value=as_text(stored[key])[:100])
     await changes.change_records(db, table, Author(person.name), {number: wanted})
     return _view(table, number, stored | wanted)

@@ -14,6 +14,7 @@ from backend.formats.values import ColumnType
 from backend.sharing.access import access_item
 from backend.sharing.tables import Author, ItemKind, Level
 from backend.tables.access import Table, edit_table, table_of
+from backend.tables.catalogue import TableChanges, change_table
 from backend.tables.changes import replace_sheet
 from backend.tables.storage import load_sheet, spool_records, sql_of
 from backend.tables.tables import ChangeKind
@@ -44,10 +45,13 @@ async def publish_types(db: Transaction, table: Table, author: Author, retyped: 
     await replace_sheet(db, table, author, retyped.sheet_id, ChangeKind.RETYPED, summary=retyped.summary)
 
 
-async def change_types(person: Person, table_id: str, wanted: dict[str, ColumnType]) -> None:
+async def redesign_table(person: Person, table_id: str, types: dict[str, ColumnType], change: TableChanges) -> None:
+    """Change column types, columns and the title, all or nothing. `types` goes by the names that columns have now."""
     async with reading() as db:
         table = await table_of(db, await access_item(db, person, table_id, Level.EDIT, ItemKind.TABLE))
-    if wanted := {name: kind for name, kind in wanted.items() if table.column(name).type is not kind}:
-        retyped = await stage_types(table, wanted)
-        async with transaction() as db:
+    wanted = {n: kind for n, kind in types.items() if n not in change.remove and table.column(n).type is not kind}
+    retyped = await stage_types(table, wanted) if wanted else None
+    async with transaction() as db:
+        if retyped:
             await publish_types(db, await edit_table(db, person, table_id), Author(person.name), retyped)
+        await change_table(db, person, table_id, change)

@@ -51,7 +51,8 @@ def check(label: Any, name: str, checked: Any, *, hint: Any = None, **props: Any
 
 
 def select(*options: Any, **props: Any) -> rx.Component:
-    return el.select(*options, class_name="select", **props)
+    default = {"data_default": props["default_value"]} if "default_value" in props else {}
+    return el.select(*options, class_name="select", **props, **default)
 
 
 def option(label: Any, value: Any) -> rx.Component:

@@ -41,12 +41,13 @@ def panel_button(label: Any, icon: str, *content: rx.Component, wide: bool = Tru
     )
 
 
-def download_links(path: Any, **labels: str) -> list[rx.Component]:
+def download_links(path: Any, parameters: Any = "", **labels: str) -> list[rx.Component]:
+    """`parameters` are added to each address, and begin with `&`."""
     return [
         rx.el.elements.a(
             rx.icon("download"),
             label,
-            href=f"/api/v1{path}/export?format={name}",
+            href=f"/api/v1{path}/export?format={name}{parameters}",
             aria_label=t("common.download", format=label),
             download="",
             class_name="button quiet",

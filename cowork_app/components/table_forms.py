@@ -38,11 +38,11 @@ def import_options() -> rx.Component:
 def cell_field(column: Any, text: Any = "", **props: Any) -> rx.Component:
     """A text box for every type, since the server reads numbers and dates as people write them."""
     box = el.textarea(
-        name="cells[]",
+        name=f"{column.name}:cell",
         rows=1,
         default_value=text,
         placeholder=t_of("column_example", column.type),
         class_name="grows-with-text",
         **props,
     )
-    return labelled(column.name, box)
+    return rx.fragment(labelled(column.name, box), key=column.name)

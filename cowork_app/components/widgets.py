@@ -77,7 +77,16 @@ workflow_graph = _widget(
 run_form = _widget("workflow-run", "RunForm", "inputs", "workflow_id", on_request=_request)
 yaml_box = _widget("workflow-run", "YamlBox", "text", "read_only")
 grid = _widget(
-    "grid", "Grid", "columns", "rows", "sorted_by", "descending", "editable", on_sort=_text, on_request=_request
+    "grid",
+    "Grid",
+    "columns",
+    "rows",
+    "sorted_by",
+    "descending",
+    "editable",
+    "search",
+    on_sort=_text,
+    on_request=_request,
 )
 
 # The address changes at once, while the state still holds the page before.

@@ -18,9 +18,10 @@ def record() -> rx.Component:
     form = widgets.form(
         el.div(fields, class_name="card form"),
         rx.cond(opened.editable, el.div(submit(t("common.save")), class_name="actions")),
-        extra={"id": opened.id, "columns": State.columns.pluck("name"), "was": State.cells},
+        extra={"id": opened.id},
+        changes_only=True,
+        keep=opened.id,
         on_request=State.save,
-        key=f"{opened.id} {State.cells.to_string()}",
     )
     toolbar = el.div(
         link_button(rx.icon("table"), t("table.back"), href=f"/tables/{State.table.id}"),

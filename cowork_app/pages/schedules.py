@@ -51,7 +51,15 @@ def _schedule(schedule: Any) -> rx.Component:
     this = {"id": schedule.id}
     heading = el.div(
         described(schedule.text, rx.fragment(schedule.agent, " · ", widgets.schedule_rule(cron=schedule.cron))),
-        form_dialog(t("schedules.edit"), State.change, *_fields(schedule), icon="pencil", extra=this),
+        form_dialog(
+            t("schedules.edit"),
+            State.change,
+            *_fields(schedule),
+            icon="pencil",
+            extra=this,
+            changes_only=True,
+            keep=schedule.id,
+        ),
         removal(t("schedules.delete"), t("schedules.delete_explanation"), State.delete, schedule.id),
         class_name="toolbar",
     )

@@ -44,9 +44,10 @@ def _service(kind: ServiceKind, service: Any) -> rx.Component:
         ),
         el.div(submit(t("services.save")), class_name="actions"),
         extra={"kind": kind.value},
+        changes_only=True,
         on_request=State.save,
         class_name="card",
-        key=service.to_string(),
+        clears=True,
     )
     return section(t(f"service_kind.{kind}"), form, explanation=t(f"services.{kind}_explanation"))
 

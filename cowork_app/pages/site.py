@@ -45,6 +45,7 @@ def _address(checklist: Any) -> rx.Component:
             submit(rx.cond(checklist.address_fixed, t("site.test"), t("site.save_and_test")), look=""),
             class_name="actions",
         ),
+        changes_only=True,
         on_request=State.save_address,
         class_name="card",
     )
@@ -71,6 +72,7 @@ def _mail(checklist: Any) -> rx.Component:
             class_name="pair",
         ),
         el.div(submit(t("site.save_and_send"), look=""), class_name="actions"),
+        changes_only=True,
         keep="mail",
         on_request=State.save_mail,
         class_name="card",

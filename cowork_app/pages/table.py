@@ -28,10 +28,6 @@ from cowork_app.state.table import TableState as State
 _WORDS = ("contains", "empty", "not_empty")
 
 
-def _about() -> dict[str, Any]:
-    return {"id": State.opened.id, "columns": State.columns.pluck("name")}
-
-
 def _operator(name: Any) -> Any:
     return rx.match(
         name, *((word, t(f"filter.{word}")) for word in _WORDS), ("!=", "≠"), ("<=", "≤"), (">=", "≥"), name
@@ -60,12 +56,17 @@ def _filter(wanted: Any, place: Any) -> rx.Component:
 
 
 def _column(column: Any) -> rx.Component:
-    name = el.input(name="names[]", default_value=column.name, aria_label=column.name, required=True, max_length=100)
+    name = el.input(
+        name=f"{column.name}:name", default_value=column.name, aria_label=column.name, required=True, max_length=100
+    )
     return el.div(
         el.div(name, class_name="field"),
-        type_menu(name="types[]", default_value=column.type, aria_label=t("table.type_of", name=column.name)),
+        type_menu(
+            name=f"{column.name}:type", default_value=column.type, aria_label=t("table.type_of", name=column.name)
+        ),
         check(t("table.remove_column"), "remove[]", False, default_value=column.name),
         class_name="column-row",
+        key=column.name,
     )
 
 
@@ -78,7 +79,8 @@ def _design() -> rx.Component:
         new_column(),
         icon="columns-3",
         look="quiet",
-        extra=_about(),
+        extra={"id": State.opened.id},
+        changes_only=True,
     )
 
 
@@ -96,7 +98,7 @@ def _change(change: Any) -> rx.Component:
         rx.cond(
             change.undone,
             el.span(t("history.was_undone"), class_name="tag"),
-            rx.cond(State.opened.editable & (change.kind != "created"), undo),
+            rx.cond(change.kind != "created", undo),
         ),
     )
 
@@ -109,7 +111,8 @@ def _toolbar() -> rx.Component:
         rx.foreach(State.columns, lambda column: cell_field(column)),  # noqa: PLW0108 - it would be given the index too
         icon="plus",
         look="labelled",
-        extra=_about(),
+        extra={"id": State.opened.id},
+        keep=f"new-record-{State.opened.id}",
     )
     replace = upload_dialog(
         t("table.replace"),
@@ -123,8 +126,8 @@ def _toolbar() -> rx.Component:
         rx.cond(editable, add),
         _filtering(),
         rx.cond(editable, _design()),
-        panel_button(t("history.changes"), "history", listing(State.changes, _change)),
-        *download_links(path, xlsx="XLSX", csv="CSV"),
+        rx.cond(editable, panel_button(t("history.changes"), "history", listing(State.changes, _change))),
+        *download_links(path, f"&query={State.query}", xlsx="XLSX", csv="CSV"),
         rx.cond(editable, replace),
         class_name="toolbar",
     )
@@ -162,14 +165,24 @@ def table() -> rx.Component:
         sorted_by=State.sorted_by,
         descending=State.descending,
         editable=State.opened.editable,
+        search=rx.cond(
+            State.filters.bool() | State.sorted_by.bool() | State.offset.bool(),
+            f"?query={State.query}&offset={State.offset}",
+            "",
+        ),
         on_sort=State.sort,
         on_request=State.change_record,
         key=f"{State.opened.id} {State.offset}",
     )
+    filters = el.div(
+        el.ul(rx.foreach(State.filters, _filter), class_name="files"),
+        el.small(t("filter.downloads", count=State.matches)),
+        class_name="actions",
+    )
     content = el.div(
         _toolbar(),
         rx.cond(State.notes, notes),
-        rx.cond(State.filters, el.ul(rx.foreach(State.filters, _filter), class_name="files")),
+        rx.cond(State.filters, filters),
         grid,
         rx.cond(
             State.rows,

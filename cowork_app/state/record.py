@@ -9,9 +9,9 @@ from backend.core.errors import NotFound
 from backend.tables import records
 from backend.tables.access import record_in
 from backend.tables.catalogue import ColumnView, view_table
-from cowork_app.state.opened import Opened, opened_from, refused
+from cowork_app.state.opened import Opened, opened_from, refused, then_reload
 from cowork_app.state.session import Target, action, asker, notify, request, show, slug_of
-from cowork_app.state.table import Cells, shown_text
+from cowork_app.state.table import ColumnFields, shown_text
 
 
 class RecordState(rx.State):
@@ -25,10 +25,9 @@ class RecordState(rx.State):
         await _read(self)
 
     @request
-    async def save(self, fields: Cells) -> None:
-        async with transaction() as db:
-            await records.change_record(db, asker(), fields.id, fields.as_change())
-        await _read(self)
+    async def save(self, fields: ColumnFields) -> None:
+        async with then_reload(self, _read), transaction() as db:
+            await records.change_record(db, asker(), fields.id, fields.as_record_change())
         await notify(self, "common.saved")
 
     @request

@@ -1,6 +1,9 @@
 """「搜尋服務」 and 「API 用量」."""
 
+from dataclasses import asdict
+
 import reflex as rx
+from pydantic import BaseModel, ConfigDict
 
 from backend.connectors import services
 from backend.connectors.research import SearchPapers, find_papers
@@ -16,7 +19,11 @@ LATEST = 100
 TRIAL_QUERY = "Taiwan"
 
 
-class ChosenService(ServiceSettings):
+class ServiceChange(BaseModel):
+    """With those fields of `ServiceSettings` that were changed."""
+
+    model_config = ConfigDict(extra="allow")
+
     kind: ServiceKind
 
 
@@ -28,9 +35,15 @@ class ServicesState(rx.State):
         await _read(self)
 
     @request
-    async def save(self, fields: ChosenService) -> None:
+    async def save(self, fields: ServiceChange) -> None:
+        changed = fields.model_dump()
+        for shown in self.services:  # a new key goes to the provider that the page shows
+            if shown.kind == fields.kind and changed.get("api_key"):
+                changed = {"provider": shown.provider, "api_base": shown.api_base} | changed
         async with reading() as db:
-            service = await services.draft_service(db, asker(), fields.kind, fields)
+            stored = asdict(await services.view_service(db, asker(), fields.kind))
+            wanted = ServiceSettings.model_validate(stored | changed)
+            service = await services.draft_service(db, asker(), fields.kind, wanted)
         if service and fields.kind is ServiceKind.SEARCH:
             await search_web(service, TRIAL_QUERY)
         elif service:

@@ -1,27 +1,34 @@
 """A table: one page of its records, and its changes."""
 
+import itertools
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
 
 import reflex as rx
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from backend.core.database import reading, transaction
-from backend.core.errors import NotFound
+from backend.core.errors import BadInput, NotFound
 from backend.core.strings import Text
 from backend.core.texts import text
+from backend.formats.sheets import MAX_RECORDS
 from backend.formats.values import ColumnType, Value, as_text
 from backend.sharing.tables import Author
 from backend.tables import catalogue, changes, records, retyping
 from backend.tables.access import Table, edit_table, open_table
 from backend.tables.catalogue import ColumnView, NewTable, TableChanges, view_table
 from backend.tables.changes import ChangeView
+from backend.tables.files import ShownRecords
 from backend.tables.queries import Filter, Query, plan, run_query
 from backend.tables.records import NewRecords, RecordChange
-from cowork_app.state.opened import Opened, opened_from, refused
+from cowork_app.state.opened import Opened, opened_from, refused, then_reload
 from cowork_app.state.session import Target, action, asker, notify, request, show, slug_of
 
 PAGE = 50
 SHOWN_CHANGES = 100
+_TYPES = TypeAdapter(dict[Text, ColumnType])
 
 
 @dataclass(frozen=True)
@@ -38,33 +45,38 @@ class ShownFilter:
     value: str
 
 
-class Cells(Target):
-    """A form's boxes, and the columns that they stand for."""
+def _by_column(fields: dict[str, Any], part: str) -> dict[str, Any]:
+    return {name.removesuffix(f":{part}"): value for name, value in fields.items() if name.endswith(f":{part}")}
 
-    columns: list[Text]
-    cells: list[Text]
-    was: list[Text] = Field(default_factory=list)
 
-    def as_change(self) -> RecordChange:
-        boxes = [each for each in zip(self.columns, self.cells, self.was, strict=False) if each[1] != each[2]]
-        return RecordChange(values={name: now for name, now, _ in boxes}, was={name: was for name, _, was in boxes})
+class ColumnFields(Target):
+    """A form whose fields are named `COLUMN:PART`, so that none can be taken for another column's."""
+
+    model_config = ConfigDict(extra="allow")
+
+    was: dict[str, Any] = Field(default_factory=dict)  # what each changed field held before
+
+    def by_column(self, part: str) -> dict[str, Any]:
+        return _by_column(self.model_extra or {}, part)
+
+    def as_record_change(self) -> RecordChange:
+        return RecordChange(values=self.by_column("cell"), was=_by_column(self.was, "cell"))
 
 
 class Design(BaseModel):
-    title: Text
-    new_names: list[Text]
-    new_types: list[ColumnType]
+    title: Text | None = None
+    new_names: list[Text] = Field(default_factory=list)
+    new_types: list[ColumnType] = Field(default_factory=list)
 
     @property
     def added(self) -> list[dict[str, str]]:
-        pairs = zip(self.new_names, self.new_types, strict=False)
+        pairs = zip(self.new_names, itertools.chain(self.new_types, itertools.repeat(ColumnType.TEXT)), strict=False)
         return [{"name": name, "type": kind} for name, kind in pairs if name.strip()]
 
 
-class Redesign(Target, Design):
-    columns: list[Text]
-    names: list[Text]
-    types: list[ColumnType]
+class Redesign(ColumnFields, Design):
+    """Only what the person changed in the dialog."""
+
     remove: list[Text] = Field(default_factory=list)
 
 
@@ -88,12 +100,14 @@ class TableState(rx.State):
     sorted_by: rx.Field[str] = rx.field("")
     descending: rx.Field[bool] = rx.field(False)
     filters: rx.Field[list[ShownFilter]] = rx.field(default_factory=list)
+    query: rx.Field[str] = rx.field("")  # the filters and the sorting, as a download's or the page's address has them
     changes: rx.Field[list[ChangeView]] = rx.field(default_factory=list)
 
     @action
     async def load(self) -> None:
         if self.opened.id != slug_of(self):
-            show(self, offset=0, sorted_by="", filters=[])
+            show(self, offset=0, sorted_by="", filters=[], columns=[])
+        _take_address(self)
         await _read(self)
 
     @action
@@ -122,18 +136,17 @@ class TableState(rx.State):
         await _read(self)
 
     @request
-    async def add_record(self, fields: Cells) -> None:
-        new = NewRecords(records=[dict(zip(fields.columns, fields.cells, strict=False))])
+    async def add_record(self, fields: ColumnFields) -> None:
+        new = NewRecords(records=[fields.by_column("cell")])
         async with transaction() as db:
             await records.add_records(db, asker(), fields.id, new)
         show(self, filters=[], sorted_by="", offset=10**9)  # the last page, where it is
         await _read(self)
 
     @request
-    async def change_record(self, fields: Cells) -> None:
-        async with transaction() as db:
-            await records.change_record(db, asker(), fields.id, fields.as_change())
-        await _read(self)
+    async def change_record(self, fields: ColumnFields) -> None:
+        async with then_reload(self, _read), transaction() as db:
+            await records.change_record(db, asker(), fields.id, fields.as_record_change())
 
     @request
     async def create(self, fields: Design) -> str:
@@ -144,14 +157,11 @@ class TableState(rx.State):
 
     @request
     async def redesign(self, fields: Redesign) -> None:
-        renamed = [{"column": was, "name": now} for was, now in zip(fields.columns, fields.names, strict=False)]
+        renamed = [{"column": was, "name": now} for was, now in fields.by_column("name").items()]
         change = {"title": fields.title, "add": fields.added, "rename": renamed, "remove": fields.remove}
-        checked, shown = TableChanges.model_validate(change), {each.name: each.type for each in self.columns}
-        types = zip(fields.columns, fields.types, strict=False)
-        await retyping.change_types(asker(), fields.id, {name: kind for name, kind in types if shown.get(name) != kind})
-        async with transaction() as db:
-            await catalogue.change_table(db, asker(), fields.id, checked)
-        await _read(self)
+        types = _TYPES.validate_python(fields.by_column("type"))
+        async with then_reload(self, _read):
+            await retyping.redesign_table(asker(), fields.id, types, TableChanges.model_validate(change))
 
     @request
     async def undo(self, fields: Undoing) -> None:
@@ -159,6 +169,19 @@ class TableState(rx.State):
             await changes.undo(db, await edit_table(db, asker(), fields.id), Author(asker().name), fields.change_id)
         await _read(self)
         await notify(self, "history.undone")
+
+
+def _take_address(state: TableState) -> None:
+    """The grid writes its filters, sorting and page into the address, where a restart or a bookmark finds them."""
+    address = state.router.url.query_parameters
+    if "query" not in address:
+        return
+    with suppress(BadInput, ValueError):
+        shown, offset = ShownRecords.from_json(address["query"]), int(address.get("offset", 0))
+        show(state, filters=[ShownFilter(each.column, each.op, each.value) for each in shown.where])
+        show(state, offset=min(max(offset, 0), MAX_RECORDS), sorted_by="")
+        for each in shown.sort[:1]:
+            show(state, sorted_by=each.column, descending=each.descending)
 
 
 def _query(state: TableState, filters: list[ShownFilter]) -> Query:
@@ -174,16 +197,20 @@ async def _read(state: TableState) -> None:
         except NotFound as refusal:
             show(state, opened=refused(slug_of(state), refusal), columns=[], notes=[], rows=[], changes=[], filters=[])
             return
-        view, latest = view_table(table), await changes.latest_changes(db, table, SHOWN_CHANGES)
-        same = {each.name for each in view.columns if each in state.columns}  # others were renamed or replaced
+        view, opened = view_table(table), await opened_from(db, table.item)
+        latest = await changes.latest_changes(db, table, SHOWN_CHANGES) if opened.editable else []
+        known = state.columns or view.columns
+        same = {each.name for each in view.columns if each in known}  # others were renamed or replaced
         filters = [each for each in state.filters if each.column in same]
         show(state, filters=filters, sorted_by=state.sorted_by if state.sorted_by in same else "")
-        show(state, opened=await opened_from(db, table.item), columns=view.columns, notes=view.notes, changes=latest)
+        show(state, opened=opened, columns=view.columns, notes=view.notes, changes=latest)
     await _read_page(state, table)
 
 
 async def _read_page(state: TableState, table: Table) -> None:
-    answer = await run_query(table, _query(state, state.filters))
+    query = _query(state, state.filters)
+    show(state, query=quote(query.model_dump_json(include={"where", "sort"})))
+    answer = await run_query(table, query)
     if state.offset and not answer.rows:
         state.offset = max(answer.count - 1, 0) // PAGE * PAGE
         answer = await run_query(table, _query(state, state.filters))

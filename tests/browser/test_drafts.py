@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 
 from tests.support.browser import box, button, payload, sign_in
 from tests.support.client import Conversation
+from tests.support.model import call
 from tests.support.waiting import eventually
+from tests.support.working import Working
 
 
 def skill_text(steps):
@@ -180,6 +182,18 @@ def test_a_file_that_uploads_while_the_person_is_away_is_sent_and_one_cut_off_is
     held[-1].continue_()
     button(page, "送出").click()
     expect(page.get_by_role("log").get_by_role("link", name="名單.txt")).to_be_visible()
+
+
+def test_a_half_typed_rejection_reason_outlasts_a_reload(watch, team):
+    work = Working(team, team.agent(tools=["send_email"]))
+    work.ask(call("send_email", to=["a@example.com"], subject="報價", body="您好"))
+    page = watch(work.task)
+    page.locator(".approval summary").click()
+    reason = page.locator(".approval input[name=note]")
+    reason.fill("金額不對")
+    page.reload()
+    expect(reason).to_be_visible()
+    expect(reason).to_have_value("金額不對")
 
 
 def test_a_restart_leaves_open_dialogs_and_cells_as_they_were(visit, site, team, me):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import button, payload
+from tests.support.browser import button, downloaded, payload
 from tests.support.files import delimited
 
 ROWS = [["客戶", "金額"], *([f"客戶 {number}", number] for number in range(1, 61))]
@@ -75,3 +75,20 @@ def test_a_table_is_made_by_hand_and_a_record_has_a_page(visit, site, team, me, 
     button(page, "刪除這筆資料").click()
     button(page.get_by_role("dialog"), "刪除這筆資料").click()
     expect(page.get_by_text("還沒有資料。")).to_be_visible()
+
+
+def test_a_download_holds_what_the_grid_shows_also_after_a_restart(visit, site, me):
+    table = me.upload("/tables/import", delimited([*ROWS, ["A&B #1", 1], ["A&B #1", 2]]), "名單.csv")["id"]
+    page = visit(site, f"/tables/{table}", me)
+    button(page, "篩選").click()
+    page.get_by_label("值", exact=True).fill("A&B #1")
+    button(page, "套用").click()
+    expect(page.get_by_text("下載的檔案只有符合篩選的 2 筆。")).to_be_visible()
+    button(page, "金額").click()
+    button(page, "金額").click()
+    expect(first_row(page)).to_have_text(["A&B #1", "2"])
+    me.patch(f"/tables/{table}", title="重新連線了")
+    site.stop()
+    site.start()
+    expect(page.locator("h1")).to_have_text("重新連線了")
+    assert downloaded(page, "下載 CSV")[1].decode("utf-8-sig").splitlines() == ["客戶,金額", "A&B #1,2", "A&B #1,1"]

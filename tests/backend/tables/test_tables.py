@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import sqlalchemy as sa
 from sqlmodel import select
@@ -234,3 +236,14 @@ def test_a_file_that_would_eat_all_memory_ends_only_its_own_process(me, far, cod
         launcher.kill()
         launcher.wait()
     assert me.upload("/tables/import", b"a\n1\n")["count"] == 1
+
+
+def test_an_export_holds_what_its_query_selects_in_its_order(me, orders):
+    query = where("客戶", "=", "青嵐茶行") | {"sort": [{"column": "金額", "descending": True}]}
+    export = me.request("GET", f"/tables/{orders}/export", params={"query": json.dumps(query)})
+    assert [(row[0], row[2]) for row in rows_in(export.content)[1:]] == [("青嵐茶行", 0.2), ("青嵐茶行", 0.1)]
+
+
+@pytest.mark.parametrize("query", ["", "[]", '{"filter": []}', '{"where": [1]}', json.dumps(where("沒有", "=", "x"))])
+def test_an_export_with_a_bad_query_is_refused_and_not_given_whole(me, orders, query):
+    assert refusal(me, "GET", f"/tables/{orders}/export", params={"query": query})[0] == 422

@@ -69,10 +69,16 @@ function convertOldDrafts() {
   }
 }
 
+function forget(isUnwanted) {
+  for (const scope of ["browser", "tab"]) for (const key of keysFrom("", scope).filter(isUnwanted)) remember(key, null, scope);
+}
+
 /** For the shell, once it knows who is signed in. */
 export function openDrafts(person) {
-  if (owner) return;
+  if (owner === person) return;
+  if (owner) return location.reload(); // the page shows what the person before them typed
   owner = person;
+  forget((key) => key.startsWith("drafts/") && ![person, ""].includes(key.split("/")[1]));
   navigator.locks?.request(PAGE_LOAD, () => new Promise(() => {})).catch(Boolean);
   convertOldDrafts();
   for (const key of ownKeys()) takeOver(key, recall(key, "tab"));
@@ -83,8 +89,9 @@ export function openDrafts(person) {
 
 /** For signing out, and for when somebody else has signed in on this browser. */
 export function forgetDrafts() {
+  owner = ""; // or a form that is still on show would store its draft again
   remember("person", null);
-  for (const scope of ["browser", "tab"]) for (const key of [...keysFrom("draft", scope), "outbox"]) remember(key, null, scope);
+  forget((key) => /^(draft|outbox)/.test(key));
 }
 
 export const useDraftOwner = () => useSyncExternalStore(subscribe, () => owner, () => "");

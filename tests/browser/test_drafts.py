@@ -119,6 +119,32 @@ def test_the_next_person_on_a_browser_is_shown_no_draft_of_a_page_that_both_can_
     expect(page.get_by_label("SKILL.md")).to_have_value(skill_text("原文"))
 
 
+def test_signing_out_erases_the_drafts_of_every_tab(visit, site, me):
+    page = visit(site, new_skill(me), me)
+    other = new_tab(page, page.url)
+    for each in (page, other):
+        each.get_by_label("SKILL.md").fill(skill_text("私人的"))
+    button(page, "使用者選單").click()
+    button(page, "登出").click()
+    for each in (page, other):
+        expect(button(each, "登入")).to_be_visible()
+    assert "私人的" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+
+def test_without_https_a_new_tab_takes_no_draft_away_from_an_open_one(visit, site, me):
+    path = new_skill(me)
+    page = visit(site, "/skills", me)
+    page.context.add_init_script("delete Navigator.prototype.locks")  # which plain HTTP does not have
+    first = new_tab(page, path)
+    first.get_by_label("SKILL.md").fill(skill_text("第一個分頁"))
+    page.goto(path)
+    button(page, "捨棄修改").click()
+    eventually(lambda: "第一個分頁" in page.evaluate("JSON.stringify(localStorage)"))
+    expect(page.get_by_label("SKILL.md")).to_have_value(skill_text("原文"))
+    first.close()
+    expect(new_tab(page, path).get_by_label("SKILL.md")).to_have_value(skill_text("第一個分頁"))
+
+
 def test_drafts_that_an_earlier_release_left_are_still_there(visit, site, team, me):
     team.agent()
     skill, document = new_skill(me), me.post("/documents", title="頁", markdown="原文")["id"]

@@ -31,15 +31,15 @@ def calls(its):
     task, agent, page = f"/chat/{its['task']}", f"/agents/{its['agent']}", f"/documents/{its['document']}"
     workflow = f"/workflows/{its['workflow']}"
     in_task = {"conversation_id": its["task"]}
-    table, cells = f"/tables/{its['table']}", {"columns": ["a"], "cells": ["Mine"], "was": ["x"]}
+    table, cells = f"/tables/{its['table']}", {"a:cell": "Mine"}
     design = {"title": "Mine", "new_names": ["b"], "new_types": ["text"]}
     model = {
         "name": "m",
         "litellm_model": "openai/m",
         "api_base": "",
         "api_key": "k",
-        "input_price": "0",
-        "output_price": "0",
+        "input_credits_per_million": "0",
+        "output_credits_per_million": "0",
     }
     mail = {"host": "127.0.0.1", "port": its["mail_port"], "scheme": "smtp", "sender": "a@example.com"}
 
@@ -61,6 +61,8 @@ def calls(its):
         "ConversationState.reply_now": form(REFUSED, key="k", text="Hi", **in_task),
         "AuditState.search": event(REFUSED, words=""),
         "PeopleState.remove": form(REFUSED, id=its["person"], email="a@example.com"),
+        "RemovalState.preview": event(REFUSED, person_id=its["person"], heir_id=""),
+        "RemovalState.close": event(HARMLESS),
         "HomeState.load": event(HARMLESS),
         "ConversationState.load": event(HARMLESS, task),
         "ConversationState.send": form(REFUSED, key="k", text="Hi", **in_task),
@@ -84,6 +86,7 @@ def calls(its):
         "AgentsState.create": form(REFUSED, name="Mine", default_model=its["model"], keys={"openai": its["key"]}),
         "AgentState.load": event(HARMLESS, agent),
         "AgentState.save": form(REFUSED, id=its["agent"], name="Mine"),
+        "AgentState.set_serves_others": event(REFUSED, agent_id=its["agent"], allowed=True),
         "DocumentState.load": event(HARMLESS, page),
         "DocumentState.compare": event(REFUSED, page, number=1),
         "DocumentState.restore": form(REFUSED, id=its["document"], number=1, version=1),
@@ -99,7 +102,7 @@ def calls(its):
         "TableState.add_record": form(REFUSED, id=its["table"], **cells),
         "TableState.change_record": form(REFUSED, id=its["record"], **cells),
         "TableState.create": form(HARMLESS, **design),
-        "TableState.redesign": form(REFUSED, id=its["table"], columns=[], names=[], types=[], **design),
+        "TableState.redesign": form(REFUSED, id=its["table"], **design),
         "TableState.undo": form(REFUSED, id=its["table"], change_id="x"),
         "RecordState.load": event(HARMLESS, f"/records/{its['record']}"),
         "RecordState.save": form(REFUSED, id=its["record"], **cells),
@@ -110,6 +113,8 @@ def calls(its):
         "SkillState.load": event(HARMLESS, f"/skills/{its['skill']}"),
         "SkillState.create": form(HARMLESS, name="mine", description="Mine", steps="Mine"),
         "SkillState.save": form(REFUSED, id=its["skill"], version=1, markdown=SKILL),
+        "SkillState.compare": event(REFUSED, f"/skills/{its['skill']}", number=1),
+        "SkillState.restore": form(REFUSED, id=its["skill"], number=1, version=1),
         "WorkflowState.load": event(HARMLESS, workflow),
         "WorkflowState.create": form(HARMLESS, name="Mine"),
         "WorkflowState.save": form(REFUSED, id=its["workflow"], version=1, yaml="name: Mine"),
@@ -142,6 +147,7 @@ def calls(its):
         "SharingState.load": event(HARMLESS, page),
         "SharingState.search": event(HARMLESS, page, words=""),
         "SharingState.grant": event(REFUSED, item_id=its["document"], to="all_agents", level="edit"),
+        "SharingState.accept": event(REFUSED, item_id=its["agent"]),
         "TrashState.load": event(HARMLESS),
         "TrashState.put": form(REFUSED, id=its["document"]),
         "TrashState.restore": event(REFUSED, item_id=its["trashed"]),

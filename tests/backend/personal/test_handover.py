@@ -1,9 +1,12 @@
 """What others use outlasts its owner's account, under a new owner, and nobody gains by that."""
 
+import asyncio
 from types import SimpleNamespace
 
 import pytest
+from sqlmodel import delete, update
 
+from backend.accounts.tables import Membership, Person
 from backend.core import jobs
 from backend.personal import erasure
 from backend.sharing import bell
@@ -141,3 +144,36 @@ def test_a_chart_goes_with_its_page_and_a_project_gets_a_new_manager(team, me, a
     remove()
     assert (owner_of(shown["id"]), owner_of(unshown["id"])) == (colleague.id, None)
     assert colleague.request("PUT", f"/projects/{project}/members/{team.person().id}").status_code == 202
+
+
+def test_the_account_is_locked_at_once_and_a_restart_midway_keeps_the_same_items(
+    site, team, me, office, owner_of, monkeypatch
+):
+    expert, own = team.agent(serves_others=True), team.agent()
+    data, salaries = (page(me, {f"agent:{each}": "view"}) for each in (expert, own))
+    site.stop_worker()
+    try:
+        me.post(f"/users/{me.id}/remove", email=me.email)
+        assert (me.request("GET", "/me").status_code, owner_of(salaries)) == (401, me.id)
+        monkeypatch.setattr(erasure, "TRANSACTION_SECONDS", 0)
+        monkeypatch.setattr(erasure, "PAUSE_SECONDS", 60)
+        lease = site.call(jobs.claim, jobs.JobKind.ERASE_ACCOUNT, me.id, "worker", "token")
+        attempt = asyncio.run_coroutine_threadsafe(erasure.erase_account(lease), site.loop)
+        eventually(lambda: None in map(owner_of, (own, salaries)))
+        attempt.cancel()
+        monkeypatch.undo()
+    finally:
+        site.start_worker()
+    eventually(lambda: [owner_of(each) for each in (expert, data, own, salaries)] == [office.maker.id] * 2 + [None] * 2)
+
+
+def test_what_an_earlier_release_left_with_a_removed_owner_is_handed_over(site, team, me, office, owner_of):
+    async def remove_as_it_did(db):
+        await db.run(update(Person).filter_by(id=me.id).values(password_hash="", active=False))
+        await db.run(delete(Membership).filter_by(person_id=me.id))
+        await jobs.schedule(db, jobs.JobKind.ERASE_ACCOUNT, me.id)  # as the upgrade does
+
+    me.share(agent := team.agent(), {f"user:{office.member.id}": "view"})
+    left = agent, page(me, {"all_agents": "view"}), page(me, {"all_agents": "view"}, project_id=office.project)
+    site.call(remove_as_it_did)
+    eventually(lambda: list(map(owner_of, left)) == [office.member.id, office.member.id, office.maker.id])

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import box, button, payload, sign_in
 from tests.support.client import Conversation
-from tests.support.model import call
+from tests.support.model import TITLE, call
 from tests.support.waiting import eventually
 from tests.support.working import Working
 
@@ -187,6 +187,28 @@ def test_typing_goes_on_unbroken_while_a_new_conversation_opens(visit, site, tea
     page.goto("/chat")
     expect(page.get_by_role("combobox", name="模型")).to_be_visible()
     expect(box(page)).to_have_value("")
+
+
+def test_a_new_conversation_waits_to_open_until_a_chinese_word_is_chosen(visit, site, team, me):
+    team.agent()
+    page = visit(site, "/chat", me)
+    page.get_by_role("radio", name="任務").check()
+    box(page).fill("整理名單")
+    expect(button(page, "送出")).to_be_enabled()
+    keyboard = page.context.new_cdp_session(page)
+    site.stop()  # so that the word is begun before the message is answered
+    try:
+        box(page).press("Enter")
+        keyboard.send("Input.imeSetComposition", {"text": "ㄋㄧˇ", "selectionStart": 3, "selectionEnd": 3})
+    finally:
+        site.start()
+    expect(page.get_by_role("link", name=TITLE)).to_be_visible()
+    expect(page.get_by_text("正在送出")).to_have_count(0)
+    keyboard.send("Input.insertText", {"text": "你"})
+
+    expect(page.get_by_role("log")).to_be_attached()
+    team.conversations.append(Conversation(me, page.url.rpartition("/")[2]))
+    expect(box(page)).to_have_value("你")
 
 
 def test_a_file_that_uploads_while_the_person_is_away_is_sent_and_one_cut_off_is_named(watch, team):

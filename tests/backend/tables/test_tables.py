@@ -5,7 +5,6 @@ import sqlalchemy as sa
 from sqlmodel import select
 
 from backend.core import jobs
-from backend.formats import apart
 from backend.tables import storage
 from backend.tables.tables import DataTable, Sheet
 from tests.support.files import book_of, delimited, rows_in, saved, workbook
@@ -231,10 +230,6 @@ def test_a_file_that_would_eat_all_memory_ends_only_its_own_process(me, far, cod
     book = book_of(Sheet=[["a"], [1]])
     book.active[far] = 1
     assert refusal(me, "POST", "/tables/import", files={"file": ("a.xlsx", saved(book))}) == (422, code)
-    assert me.upload("/tables/import", b"a\n1\n")["count"] == 1
-    for launcher in list(apart._idle):
-        launcher.kill()
-        launcher.wait()
     assert me.upload("/tables/import", b"a\n1\n")["count"] == 1
 
 

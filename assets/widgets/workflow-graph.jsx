@@ -13,7 +13,7 @@ function layersOf(steps, needs) {
   const depths = {};
   const depthOf = (id) => (depths[id] ??= Math.max(-1, ...needs[id].filter((each) => steps.some((step) => step.id === each)).map(depthOf)) + 1);
   const layers = [];
-  steps.forEach((step, place) => (layers[depthOf(step.id)] ??= []).push([step, place]));
+  steps.forEach((step) => (layers[depthOf(step.id)] ??= []).push(step));
   return layers;
 }
 
@@ -55,22 +55,22 @@ function Node({ icon: Icon, name, summary, progress, onClick }) {
   );
 }
 
-function Block({ steps, path, view }) {
+function Block({ steps, holder, block, view }) {
   const box = useRef();
   const lines = useLines(box, steps, view.needs);
-  const draw = ([step, place]) => {
+  const draw = (step) => {
     const kind = kindOf(step);
     const summary = kind === "tool" ? toolName(step.tool, view.tools) : `${kind === "prompt" ? "" : `${t(`step_kind.${kind}`)} `}${[step[kind]].flat().join(", ")}`;
     const progress = view.progress?.find((each) => each.step === step.id);
     return (
       <div key={step.id} data-step={step.id} className="graph-step" data-kind={kind} data-idle={Boolean(view.progress) && !progress}>
-        <Node icon={ICONS[kind]} name={step.id} summary={summary} progress={progress} onClick={view.opener(step, [...path, place], progress)} />
+        <Node icon={ICONS[kind]} name={step.id} summary={summary} progress={progress} onClick={view.opener({ step, holder, block }, progress)} />
         {BLOCKS[kind] && (
           <div className="branches">
             {BLOCKS[kind].map((name) => (
               <div key={name} role="group" aria-label={`${step.id}: ${t(`workflows.block_${name}`)}`}>
                 <small>{t(`workflows.block_${name}`)}</small>
-                <Block steps={step[name] ?? NONE} path={[...path, place, name]} view={view} />
+                <Block steps={step[name] ?? NONE} holder={step.id} block={name} view={view} />
               </div>
             ))}
           </div>
@@ -89,7 +89,7 @@ function Block({ steps, path, view }) {
         </div>
       ))}
       {view.add && (
-        <button type="button" className="button small add-step" onClick={() => view.add([...path, steps.length])}>
+        <button type="button" className="button small add-step" onClick={() => view.add({ holder, block })}>
           <Plus /> {t("workflows.add_step")}
         </button>
       )}
@@ -111,8 +111,8 @@ export function WorkflowGraph({ graph, progress, editable, tools = NONE, models,
     needs,
     tools,
     progress,
-    add: editable && ((path) => setEditing({ path })),
-    opener: (step, path, begun) => (progress ? begun && (() => onOpen(step.id)) : edit({ step, path })),
+    add: editable && setEditing,
+    opener: (what, begun) => (progress ? begun && (() => onOpen(what.step.id)) : edit(what)),
   };
   const inputs = (data.inputs ?? []).map((each) => each.name).join(t("common.separator"));
   const result = data.result == null ? t("workflows.result_last") : typeof data.result === "string" ? data.result : JSON.stringify(data.result);
@@ -120,12 +120,12 @@ export function WorkflowGraph({ graph, progress, editable, tools = NONE, models,
     <div className="graph" role="group" aria-label={t("workflows.graph")} tabIndex={0}>
       <div>
         <Node icon={Play} name={t("workflows.start")} summary={inputs || t("workflows.no_inputs")} onClick={edit({ part: "start" })} />
-        <Block steps={data.steps ?? NONE} path={["steps"]} view={view} />
+        <Block steps={data.steps ?? NONE} holder="" block="steps" view={view} />
         <Node icon={Flag} name={t("workflows.result")} summary={result} onClick={edit({ part: "result" })} />
       </div>
       {editing && (
         <Suspense>
-          <Editing key={turn} {...editing} {...{ data, tools, models }} save={(key, changed) => onRequest(key, { ...extra, data: JSON.parse(JSON.stringify(changed)) })} onClose={close} />
+          <Editing key={turn} {...editing} {...{ data, tools, models, extra, onRequest }} onClose={close} />
         </Suspense>
       )}
     </div>

@@ -24,7 +24,7 @@ export function RunForm({ inputs, workflowId, onRequest, children }) {
     );
   };
   return (
-    <Form onRequest={send}>
+    <Form onRequest={send} keep={`${workflowId}.run`}>
       {inputs.map(control)}
       {children}
     </Form>

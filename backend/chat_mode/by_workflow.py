@@ -20,11 +20,11 @@ from backend.core.errors import BadField, Conflict
 from backend.core.prompts import to_json
 from backend.core.settings import settings
 from backend.sharing.access import open_to_agent
-from backend.workflows.definition import Type, Value
-from backend.workflows.plan import plan_of
-from backend.workflows.running import Caller, add_run
+from backend.workflows.definition import Type, Value, Values
+from backend.workflows.running import Caller
+from backend.workflows.runs import add_run
 from backend.workflows.tables import WorkflowRun
-from backend.workflows.workflows import WORKFLOWS
+from backend.workflows.workflows import WORKFLOWS, latest_summary
 
 HISTORY, ATTACHMENTS = "history", "attachments"
 
@@ -44,23 +44,24 @@ async def answering_run(db: Transaction, place: Workplace, turn: Turn) -> Workfl
     query = WORKFLOWS.where(Agent.id == place.agent.workflow_id, open_to_agent(place.agent.item))
     if not (workflow := (await db.exec(query)).first()):
         raise Conflict("answering_workflow_closed")
-    plan = plan_of(workflow.instructions)
+    version = await latest_summary(db, workflow.id)
+    wanted = version.input_values
     new = [
         each
         for each in await messages_between(db, turn.conversation_id, turn.first_unread, turn.last_read)
         if each.role is Role.USER
     ]
     given: dict[str, Any] = {ATTACHMENTS: [file for each in new for file in each.attachment_ids]}
-    if first := next(filter(_takes_the_message, plan.definition.inputs), None):
+    if first := next(filter(_takes_the_message, wanted), None):
         given[first.name] = "\n\n".join(each.text for each in new)
-    if any(each.name == HISTORY for each in plan.definition.inputs):
+    if any(each.name == HISTORY for each in wanted):
         earlier = (await history(db, turn)).messages[:-1]
         given[HISTORY] = "\n".join(to_json(each) for each in earlier if isinstance(each["content"], str))
     try:
-        inputs = plan.inputs.model_validate(given)
+        inputs = Values.of(wanted).model_validate(given).by_name()
     except ValidationError as error:
         raise Conflict("answering_workflow_input", name=BadField(error.errors()[0]).field) from None
-    return await add_run(db, workflow.id, inputs, place, turn.id, turn.id)
+    return add_run(db, workflow.id, version.id, inputs, place, turn.id, turn.id)
 
 
 def _takes_the_message(value: Value) -> bool:

@@ -19,6 +19,7 @@ from backend.credits.tables import Purpose
 from backend.llm.rounds import Json
 from backend.loop.tools import ToolError
 from backend.sharing.access import NOT_TRASHED, Condition, made_for, open_to_agent_of, open_to_person, text_parameter
+from backend.sharing.consent import agent_may_serve
 from backend.sharing.tables import Author, Item, ItemKind, Level
 
 
@@ -28,10 +29,10 @@ class Terms(NamedTuple):
     level: Level
     in_project: bool = False  # the agent is
     in_chat: bool = False
-    as_owner: bool = False  # a workflow's step
+    borrowed: bool = False  # a private agent that works as an expert for somebody other than its owner
 
 
-_IDS = ("agent", "owner", "project", "person", "conversation")
+_IDS = ("agent", "owner", "project", "person", "conversation", "caller")
 
 
 def condition_of(terms: Terms, ids: Mapping[str, Any] | None = None) -> Condition:
@@ -39,11 +40,11 @@ def condition_of(terms: Terms, ids: Mapping[str, Any] | None = None) -> Conditio
 
     Without `ids` they are parameters, for a prepared statement.
     """
-    agent, owner, project, person, conversation = (ids[name] if ids else text_parameter(name) for name in _IDS)
+    agent, owner, project, person, conversation, caller = (ids[name] if ids else text_parameter(name) for name in _IDS)
     made_here = col(Item.made_in_conversation_id) == conversation
-    if terms.as_owner:
-        return NOT_TRASHED & (open_to_person(owner, terms.level) | made_here)
     granted = open_to_agent_of(agent, owner, project if terms.in_project else None, terms.level)
+    if terms.borrowed:
+        granted &= agent_may_serve(agent, caller, person)
     condition = NOT_TRASHED & (granted | made_here | made_for(agent, person))
     return condition & open_to_person(person, terms.level) if terms.in_chat else condition
 
@@ -75,7 +76,9 @@ class Workplace:
     read_input: Callable[[Database, str, int], Awaitable[Json | None]]
 
     def terms(self, level: Level = Level.VIEW) -> Terms:
-        return Terms(level, self.agent.item.project_id is not None, self.conversation.mode is Mode.CHAT)
+        item = self.agent.item
+        borrowed = not item.project_id and item.owner_id != self.person.id and item.id != self.conversation.agent_id
+        return Terms(level, item.project_id is not None, self.conversation.mode is Mode.CHAT, borrowed)
 
     @cached_property
     def ids(self) -> dict[str, str | None]:
@@ -87,6 +90,7 @@ class Workplace:
             "project": agent.project_id,
             "person": self.person.id,
             "conversation": conversation.id,
+            "caller": conversation.agent_id,
         }
 
     def reachable(self, level: Level = Level.VIEW) -> Condition:

@@ -1,14 +1,11 @@
 """An agent's tools for pages."""
 
-from functools import cache
-
 from pydantic import Field
-from sqlmodel import col
 
 from backend.accounts.tables import Person
 from backend.conversations.addresses import note_from_item
 from backend.conversations.outputs import add_item_output
-from backend.conversations.workplace import Terms, Workplace, condition_of, id_in, not_shared
+from backend.conversations.workplace import Workplace
 from backend.core.database import Transaction
 from backend.core.prepared import Prepared
 from backend.core.strings import Title, Words
@@ -71,18 +68,15 @@ class ReadDocument(OfAPage):
     """Read a document page that is shared with you."""
 
 
-@cache
-def _reachable_page(terms: Terms) -> Prepared:
-    return Prepared(WITH_VERSION.join(Item, col(Item.id) == Document.id).where(condition_of(terms)))
+_PAGE = Prepared(WITH_VERSION)
 
 
 async def _read(db: Transaction, place: Workplace, wanted: ReadDocument) -> Json:
-    if not (found := await db.ask(_reachable_page(place.terms()), id=(its_id := id_in(wanted.id)), **place.ids)):
-        raise not_shared(ItemKind.DOCUMENT)
-    page, children = found[0], {"child_pages": []}
+    item = await place.require(db, ItemKind.DOCUMENT, wanted.id)
+    [page], children = await db.ask(_PAGE, id=item.id), {"child_pages": []}
     if page.has_children:
-        children = await _pages_under(db, place, await db.get_one(Item, its_id), "child_pages")
-    await note_from_item(db, place.conversation.id, its_id, page.markdown)
+        children = await _pages_under(db, place, item, "child_pages")
+    await note_from_item(db, place.conversation.id, item.id, page.markdown)
     return {"title": page.title, "version": page.number, **children, "markdown": page.markdown}
 
 

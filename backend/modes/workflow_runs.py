@@ -1,4 +1,4 @@
-"""Running a workflow by hand, and a person's runs as they see them.
+"""Running a workflow by hand, and runs as their person and the workflow's owner see them.
 
 A run by hand is the one turn of a conversation that lists do not show, which gives it cards, outputs and a stop.
 """
@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from sqlmodel import col, func, select
 
 from backend.accounts.people import lock_person
@@ -22,18 +22,22 @@ from backend.chat_mode.tables import Turn
 from backend.conversations.cards import CardView, view_card
 from backend.conversations.messages import Draft, add_own_message, sent_before
 from backend.conversations.tables import Card, CardStatus, Conversation, Mode, Output, OutputKind
-from backend.core.database import Database, Transaction
-from backend.core.errors import BadField, BadInput, Conflict, NotFound
-from backend.core.strings import clean_json, shorten
-from backend.sharing.access import open_to_person
+from backend.core.credits import to_credits
+from backend.core.database import Database, Transaction, reading, transaction
+from backend.core.errors import BadInput, Conflict, NotFound
+from backend.core.strings import shorten
+from backend.credits.tables import Usage
+from backend.sharing.access import Condition, open_to_person
 from backend.sharing.tables import Item
 from backend.task_mode.sidebar import OutputView
 from backend.task_mode.tables import Subtask
-from backend.workflows.running import add_run, run_called_by
-from backend.workflows.saving import planned
-from backend.workflows.tables import StepRun, WorkflowRun
-from backend.workflows.templates import MAX_CHARACTERS, as_text
-from backend.workflows.workflows import access_workflow
+from backend.workflows.definition import checked_inputs
+from backend.workflows.operations import as_text
+from backend.workflows.processes import run_in_process
+from backend.workflows.runs import add_run, run_called_by
+from backend.workflows.tables import RunRecord, StepRun, WorkflowRun
+from backend.workflows.templates import MAX_CHARACTERS
+from backend.workflows.workflows import access_workflow, latest_summary
 
 MAX_RUNNING = 5
 
@@ -44,6 +48,7 @@ class RunStatus(StrEnum):
     DONE = "done"
     FAILED = "failed"
     STOPPED = "stopped"
+    DELETED = "deleted"  # by the person who ran it. Only the workflow's owner still sees it
 
 
 class NewRun(BaseModel):
@@ -56,6 +61,9 @@ class ListedRun:
     at: datetime
     status: RunStatus
     by_hand: bool
+    person: str  # who ran it
+    credits: float  # that its own model steps cost the workflow's owner
+    can_open: bool  # its inputs, steps and result are only for the person who ran it
 
 
 @dataclass(frozen=True)
@@ -88,7 +96,8 @@ class RunView(ListedRun):
     result: Any
     error: str | None
     steps: list[StepProgress]
-    approval: CardView | None
+    approval: CardView | None  # the card that it waits on
+    latest_card: CardView | None  # that one, or for a run by hand the one that ended last
     outputs: list[OutputView]
 
 
@@ -101,6 +110,7 @@ _CALLER_AT_WORK = sa.or_(
     *(sa.exists().where(col(each.id) == WorkflowRun.work_id, col(each.ended_at).is_(None)) for each in (Turn, Subtask))
 )
 _STATUS = sa.case(
+    (col(WorkflowRun.id).is_(None), RunStatus.DELETED.value),
     (col(WorkflowRun.stopped), RunStatus.STOPPED.value),
     (col(WorkflowRun.error).is_not(None), RunStatus.FAILED.value),
     (col(WorkflowRun.ended_at).is_not(None), RunStatus.DONE.value),
@@ -109,28 +119,58 @@ _STATUS = sa.case(
     else_=RunStatus.STOPPED.value,
 )
 _BY_HAND = col(Conversation.mode) == Mode.WORKFLOW
-_LISTED = WorkflowRun.id, WorkflowRun.created_at, _STATUS, _BY_HAND & (col(WorkflowRun.caller) == WorkflowRun.work_id)
+_UNITS = (
+    select(func.coalesce(func.sum(Usage.units), 0))
+    .where(Usage.conversation_id == RunRecord.conversation_id, Usage.work_id == RunRecord.id)
+    .scalar_subquery()
+)
+UNFINISHED = (RunStatus.RUNNING, RunStatus.AWAITING_APPROVAL)
 
 
-def _seen_by(person: Person, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
-    """Their own, unless an expert that they cannot use made the call."""
-    caller = sa.exists().where(col(Item.id) == WorkflowRun.caller_id, open_to_person(person.id))
-    query = sa.select(*columns).join_from(WorkflowRun, Conversation)
-    return query.where(col(WorkflowRun.person_id) == person.id, ~col(Conversation.deleted), caller)
+async def _listed(db: Database, person: Person, limit: int, *conditions: Condition) -> list[ListedRun]:
+    """Newest first: all runs of the person's workflows, and their own unless an expert that they cannot use called."""
+    usable_caller = sa.exists().where(col(Item.id) == WorkflowRun.caller_id, open_to_person(person.id))
+    own = (col(RunRecord.person_id) == person.id) & ~func.coalesce(Conversation.deleted, True) & usable_caller
+    owns_workflow = sa.exists().where(col(Item.id) == RunRecord.workflow_id, col(Item.owner_id) == person.id)
+    query = (
+        sa.select(
+            col(RunRecord.id), col(RunRecord.created_at), _STATUS, col(RunRecord.by_hand), col(Person.name), _UNITS, own
+        )
+        .outerjoin_from(RunRecord, WorkflowRun, col(WorkflowRun.id) == RunRecord.id)
+        .outerjoin(Conversation, col(Conversation.id) == WorkflowRun.conversation_id)
+        .outerjoin(Person, col(Person.id) == RunRecord.person_id)
+        .where(
+            own | (owns_workflow & ((col(RunRecord.person_id) != person.id) | ~col(Conversation.deleted))), *conditions
+        )
+    )
+    rows = await db.run(query.order_by(col(RunRecord.id).desc()).limit(limit))
+    return [
+        ListedRun(its_id, at, RunStatus(status), by_hand, name or "-", to_credits(int(units)), bool(can_open))
+        for its_id, at, status, by_hand, name, units, can_open in rows
+    ]
 
 
-async def start_run(db: Transaction, person: Person, workflow_id: str, fields: NewRun, key: str | None = None) -> str:
+async def start_run(person: Person, workflow_id: str, fields: NewRun, key: str | None = None) -> str:
     """Return the run's id. The same idempotency `key` again returns the same run."""
+    async with reading() as db:
+        version = await latest_summary(db, (await access_workflow(db, person, workflow_id)).id)
+    inputs = await run_in_process(person.id, checked_inputs, version.input_values, fields.inputs)
+    async with transaction() as db:
+        return await _start(db, person, workflow_id, version.id, inputs, key)
+
+
+async def _start(
+    db: Transaction, person: Person, workflow_id: str, version_id: str, inputs: dict[str, Any], key: str | None
+) -> str:
     await lock_person(db, person.id)
     workflow = await access_workflow(db, person, workflow_id)
+    if workflow.item.inherited and workflow.item.owner_id != person.id:
+        raise Conflict("workflow_not_accepted")
     if earlier := await sent_before(db, person, key, None):
         first = select(Turn.id).where(Turn.conversation_id == earlier.conversation_id).order_by(Turn.id)
         if run := await run_called_by(db, (await db.exec(first)).first() or ""):
             return run.id
-    inputs = _checked((await planned(workflow.instructions)).inputs, fields.inputs)
-    draft = Draft(
-        text="\n".join([workflow.item.name, *(f"{name}: {as_text(each)}" for name, each in inputs.by_name().items())])
-    )
+    draft = Draft(text="\n".join([workflow.item.name, *(f"{name}: {as_text(each)}" for name, each in inputs.items())]))
     if len(draft.text) > MAX_CHARACTERS:
         raise BadInput("inputs_too_long", limit=MAX_CHARACTERS)
     at_work = select(func.count()).join_from(Conversation, Turn).where(Conversation.person_id == person.id, _BY_HAND)
@@ -142,18 +182,8 @@ async def start_run(db: Transaction, person: Person, workflow_id: str, fields: N
     )
     db.add(conversation)
     turn = await chat_mode.start_turn(db, conversation, (await add_own_message(db, conversation, draft, key)).number)
-    return (await add_run(db, workflow.id, inputs, place_of(person, conversation, workflow, turn), turn.id, turn.id)).id
-
-
-def _checked(model: Any, given: dict[str, Any]) -> Any:
-    for name in given.keys() - {each.alias for each in model.model_fields.values()}:
-        raise BadField({"type": "extra_forbidden", "loc": (shorten(clean_json(name), 40),)})
-    try:
-        return model.model_validate(clean_json(given))
-    except ValidationError as error:
-        raise BadField(error.errors()[0]) from None
-    except RecursionError:
-        raise BadField({"type": "invalid", "loc": ("inputs",)}) from None
+    place = place_of(person, conversation, workflow, turn)
+    return add_run(db, workflow.id, version_id, inputs, place, turn.id, turn.id).id
 
 
 async def run_address(db: Database, conversation_id: str) -> str:
@@ -163,27 +193,37 @@ async def run_address(db: Database, conversation_id: str) -> str:
     return f"/workflows/{workflow_id}?tab=runs&run={run_id}"
 
 
-async def list_runs(db: Database, person: Person, workflow_id: str, limit: int) -> list[ListedRun]:
-    """Newest first."""
+async def list_runs(
+    db: Database, person: Person, workflow_id: str, limit: int, after: str | None = None, *, unfinished: bool = False
+) -> list[ListedRun]:
+    """Newest first, from the one before `after`. The workflow's owner sees everyone's."""
     await access_workflow(db, person, workflow_id)
-    query = _seen_by(person, *_LISTED).where(col(WorkflowRun.workflow_id) == workflow_id)
-    rows = await db.run(query.order_by(col(WorkflowRun.id).desc()).limit(limit))
-    return [ListedRun(its_id, at, RunStatus(status), by_hand) for its_id, at, status, by_hand in rows]
+    conditions = [col(RunRecord.workflow_id) == workflow_id, *([col(RunRecord.id) < after] if after else [])]
+    if unfinished:
+        conditions += [col(WorkflowRun.ended_at).is_(None), _CALLER_AT_WORK]
+    return await _listed(db, person, limit, *conditions)
+
+
+async def listed_run(db: Database, person: Person, run_id: str) -> ListedRun:
+    if not (found := await _listed(db, person, 1, col(RunRecord.id) == run_id)):
+        raise NotFound
+    return found[0]
 
 
 async def _access_run(db: Database, person: Person, run_id: str) -> tuple[WorkflowRun, ListedRun]:
-    if not (row := (await db.run(_seen_by(person, *_LISTED).where(col(WorkflowRun.id) == run_id))).first()):
+    if not (listed := await listed_run(db, person, run_id)).can_open:
         raise NotFound
     run = await db.get_one(WorkflowRun, run_id)
     await access_workflow(db, person, run.workflow_id)
-    return run, ListedRun(run.id, run.created_at, RunStatus(row[2]), row[3])
+    return run, listed
 
 
 async def read_run(db: Database, person: Person, run_id: str) -> RunView:
     run, listed = await _access_run(db, person, run_id)
+    cards = select(Card).where(Card.conversation_id == run.conversation_id, Card.work_id == run.work_id)
     waits = listed.status is RunStatus.AWAITING_APPROVAL
-    pending = select(Card).where(Card.conversation_id == run.conversation_id, Card.work_id == run.work_id)
-    card = (await db.exec(pending.where(Card.status == CardStatus.PENDING))).first() if waits else None
+    latest = (await db.exec(cards.order_by(col(Card.id).desc()).limit(1))).first() if waits or listed.by_hand else None
+    card = latest and view_card(latest)
     versions = select(func.count()).where(
         InstructionsVersion.agent_id == run.workflow_id, InstructionsVersion.id <= run.version_id
     )
@@ -192,7 +232,8 @@ async def read_run(db: Database, person: Person, run_id: str) -> RunView:
         **run.model_dump(include={"workflow_id", "conversation_id", "inputs", "result", "error"}),
         version=(await db.exec(versions)).one(),
         steps=await _progress(db, listed),
-        approval=card and view_card(card),
+        approval=card if card and card.status is CardStatus.PENDING else None,
+        latest_card=card,
         outputs=await _outputs(db, run.conversation_id) if listed.by_hand else [],
     )
 
@@ -208,7 +249,7 @@ async def _outputs(db: Database, conversation_id: str) -> list[OutputView]:
 
 
 def _unfinished(run: ListedRun) -> RunStatus:
-    return run.status if run.status in (RunStatus.RUNNING, RunStatus.AWAITING_APPROVAL) else RunStatus.STOPPED
+    return run.status if run.status in UNFINISHED else RunStatus.STOPPED
 
 
 async def _progress(db: Database, run: ListedRun) -> list[StepProgress]:

@@ -7,19 +7,22 @@ from backend.accounts.tables import Person
 from backend.agents.tables import Agent
 from backend.conversations.attachments import read_attachment
 from backend.conversations.outputs import add_item_output
-from backend.conversations.workplace import Workplace
+from backend.conversations.workplace import Workplace, id_in
 from backend.core.database import Database, Transaction, reading
 from backend.core.errors import Conflict
 from backend.core.prompts import prompt
 from backend.core.strings import Words
 from backend.llm.rounds import Json
 from backend.loop.tools import Approved, Arguments, Tool, ToolError
+from backend.sharing.history import VersionNumber
 from backend.sharing.tables import Item, ItemKind, Level
 from backend.workflows import saving
+from backend.workflows.plan import Plan
+from backend.workflows.processes import planned
 from backend.workflows.running import STEP_TOOLS
-from backend.workflows.saving import NewWorkflow, VersionNumber, WorkflowChange, Yaml
+from backend.workflows.saving import NewWorkflow, Yaml
 from backend.workflows.source import MAX_CHARACTERS
-from backend.workflows.workflows import find_workflows, view_workflow
+from backend.workflows.workflows import find_workflows, latest_summary, view_workflow
 
 LISTED = 50
 FORMAT = prompt("toolbox", "workflow_format", tools=list(STEP_TOOLS))
@@ -65,20 +68,19 @@ class ImportWorkflow(Arguments):
     attachment_id: str | None = Field(None, description="A YAML file among your inputs.")
 
 
-async def _source(place: Workplace, new: ImportWorkflow) -> str:
+async def _plan_import(place: Workplace, new: ImportWorkflow) -> Plan:
     async with reading() as db:
         attachment = await place.attachment(db, new.attachment_id) if new.attachment_id else None
     if not (source := await read_attachment(attachment.id, 0, MAX_CHARACTERS + 1) if attachment else new.yaml):
         raise ToolError("Give `yaml`, or the `attachment_id` of a file that you were given.")
-    await saving.planned(source)
-    return source
+    return await planned(place.person.id, NewWorkflow(yaml=source).yaml)
 
 
-async def _import(db: Transaction, place: Workplace, source: str) -> Json:
+async def _import(db: Transaction, place: Workplace, plan: Plan) -> Json:
     person = await db.get_one(Person, place.person.id)
     if not person.current_project_id or not await is_member(db, person.id, person.current_project_id):
         raise Conflict("no_project_for_workflow")
-    workflow = await saving.add_workflow(db, person, NewWorkflow(yaml=source, project_id=person.current_project_id))
+    workflow = await saving.add_workflow(db, person, plan, person.current_project_id, place.agent.id)
     place.mark_as_made_here(workflow.item)
     return await _listed(db, place, workflow.item)
 
@@ -92,26 +94,30 @@ class ChangeWorkflow(Arguments):
 
 
 async def _freeze(place: Workplace, change: ChangeWorkflow) -> Json:
-    plan = await saving.planned(change.yaml)
+    plan = await planned(place.person.id, change.yaml)
     async with reading() as db:
         view = await view_workflow(db, workflow := await _reach(db, place, change.id, Level.EDIT))
-        await saving.check_names(db, plan, workflow)
+        await saving.check_plan(db, place.person, workflow, plan, await latest_summary(db, workflow.id))
     if view.version != change.version:
         raise Conflict("workflow_changed")
     return {"workflow": view.name, "changes": [{"field": "yaml", "was": view.yaml, "now": change.yaml}]}
 
 
-async def _change(db: Transaction, place: Workplace, approved: Approved[ChangeWorkflow]) -> Json:
-    change = approved.arguments
-    await db.get(Item, change.id.strip().rpartition("/")[2], with_for_update=True)
+async def _plan_change(place: Workplace, approved: Approved[ChangeWorkflow]) -> tuple[ChangeWorkflow, Plan]:
+    return approved.arguments, await planned(place.person.id, approved.arguments.yaml)
+
+
+async def _change(db: Transaction, place: Workplace, prepared: tuple[ChangeWorkflow, Plan]) -> Json:
+    change, plan = prepared
+    await db.get(Item, id_in(change.id), with_for_update=True)
     workflow = await _reach(db, place, change.id, Level.EDIT)
-    await saving.rewrite(db, place.person, workflow, WorkflowChange(yaml=change.yaml, version=change.version))
+    await saving.rewrite(db, place.person, workflow, plan, change.version, whole=False, agent_id=place.agent.id)
     return await _listed(db, place, workflow.item)
 
 
 WORKFLOW_TOOLS: list[Tool[Workplace]] = [
     Tool(name="list_workflows", arguments=ListWorkflows, run=_list),
     Tool(name="read_workflow", arguments=ReadWorkflow, run=_read),
-    Tool(name="import_workflow", arguments=ImportWorkflow, prepare=_source, run=_import),
-    Tool(name="change_workflow", arguments=ChangeWorkflow, freeze=_freeze, run=_change),
+    Tool(name="import_workflow", arguments=ImportWorkflow, prepare=_plan_import, run=_import),
+    Tool(name="change_workflow", arguments=ChangeWorkflow, freeze=_freeze, prepare=_plan_change, run=_change),
 ]

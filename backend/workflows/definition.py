@@ -6,9 +6,19 @@ from enum import StrEnum
 from typing import Annotated, Any, Literal
 
 import orjson
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    create_model,
+)
 
-from backend.core.strings import Name
+from backend.core.errors import BadField
+from backend.core.strings import Name, clean_json, shorten
 from backend.loop.tools import Arguments
 
 Id = Annotated[str, StringConstraints(pattern=r"^[\p{L}_][\p{L}0-9_]*$", max_length=40)]
@@ -137,6 +147,18 @@ class Values(Arguments):
     def by_name(self) -> dict[str, Any]:
         values = self.model_dump(mode="json", by_alias=True)
         return {name: _whole_if_it_is(each) if isinstance(each, float) else each for name, each in values.items()}
+
+
+def checked_inputs(inputs: Sequence[Value], given: dict[str, Any]) -> dict[str, Any]:
+    """A run's inputs by name, with the defaults filled in."""
+    for name in given.keys() - {each.name for each in inputs}:
+        raise BadField({"type": "extra_forbidden", "loc": (shorten(clean_json(name), 40),)})
+    try:
+        return Values.of(inputs).model_validate(clean_json(given)).by_name()
+    except ValidationError as error:
+        raise BadField(error.errors()[0]) from None
+    except RecursionError:
+        raise BadField({"type": "invalid", "loc": ("inputs",)}) from None
 
 
 def schema_of(values: Sequence[Value]) -> dict[str, Any]:

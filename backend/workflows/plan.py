@@ -1,23 +1,51 @@
-"""A workflow that has been checked: its templates compiled, and what each step must wait for."""
+"""A workflow that has been checked, as plain data: what each step must wait for, and what it names."""
 
 import graphlib
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import jinja2
+import orjson
 from pydantic import ValidationError
 
 from backend.core.errors import BadField, BadInput
+from backend.core.prompts import to_json
 from backend.core.strings import one_line
-from backend.workflows.definition import KEYS, Definition, Kind, Step, Value, Values
+from backend.workflows.definition import KEYS, Definition, Kind, Step, Type, Value, Values, every_step
 from backend.workflows.source import Document, Path, read_document
-from backend.workflows.templates import MAX_CHARACTERS, Reference, Template, as_text, compile_template
+from backend.workflows.templates import Reference, compile_template, is_template
 
 MAX_STEPS = 50
 MAX_BLOCK_DEPTH = 4
+
+_ITEM_ID = re.compile(r"(?<![a-z0-9])(?:doc|tbl|fil)_[0-9a-v]{16}(?![a-z0-9])")
+
+
+@dataclass
+class Given:
+    """A step's prompt, arguments, condition or list, or the workflow's result."""
+
+    written: Any
+    is_condition: bool = False
+    has_templates: bool = False
+    is_expression: bool = False  # it is one `{{ … }}`
+    uses: set[tuple[str, str | None]] = field(default_factory=set[tuple[str, str | None]])  # as `("steps", "draft")`
+    # Conditions that cannot give yes or no. Saving refuses new ones, and a workflow that has some can still be opened.
+    faults: list[tuple[BadInput, Path, int]] = field(default_factory=list[tuple[BadInput, Path, int]])
+
+    def parts_of(self, family: str) -> set[str]:
+        return {part for name, part in self.uses if name == family and part}
+
+    def uses_input(self, name: str) -> bool:
+        return bool(self.uses & {("inputs", name), ("inputs", None)})
+
+    def signature(self, *more: Any) -> str:
+        content = orjson.dumps([self.written, len(self.faults), *more], option=orjson.OPT_SORT_KEYS)
+        return hashlib.sha256(content).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -25,20 +53,34 @@ class Planned:
     step: Step
     kind: Kind
     path: Path
-    given: Any  # its prompt, arguments, condition or list, with each text that needs it a `Template`
+    given: Given
     blocks: dict[str, list["Planned"]]
     needs: frozenset[str]  # all steps outside it that it, or a step inside it, refers to
-    fields: type[Values] | None
+    item_ids: frozenset[str]  # written in it, in the default of an input that it uses, or in the list of its `item`
+
+    @cached_property
+    def fields(self) -> type[Values] | None:
+        return Values.of(self.step.fields) if self.step.fields else None
+
+    @property
+    def tools(self) -> list[str]:
+        return [self.step.tool] if self.kind is Kind.TOOL else list(dict.fromkeys(self.step.tools))
+
+    @cached_property
+    def signature(self) -> str:
+        """The same in two versions if the step does the same, wherever it stands and whatever it is called."""
+        fields = [each.model_dump(mode="json") for each in self.step.fields]
+        return self.given.signature(self.kind, sorted(self.tools), fields, sorted(self.item_ids))
 
 
 @dataclass
 class Plan:
+    source: str
     document: Document
     definition: Definition
-    inputs: type[Values]
+    result: Given
     steps: list[Planned] = field(default_factory=list[Planned])
     by_id: dict[str, Planned] = field(default_factory=dict[str, Planned])
-    result: Any = None
 
 
 @dataclass(frozen=True)
@@ -46,27 +88,11 @@ class _Scope:
     steps: frozenset[str] = frozenset()
     in_for_each: bool = False
     depth: int = 0
+    item_ids: frozenset[str] = frozenset()  # those in the list of the nearest for-each
 
 
-def filled(given: Any, values: Mapping[str, Any]) -> Any:
-    size, began = 0, time.thread_time()
-
-    def fill(part: Any) -> Any:
-        nonlocal size
-        if isinstance(part, dict):
-            return {name: fill(each) for name, each in part.items()}
-        if isinstance(part, list):
-            return [fill(each) for each in part]
-        value = part.render(values, began) if isinstance(part, Template) else part
-        if (size := size + len(as_text(value))) > MAX_CHARACTERS:
-            raise BadInput("template_too_long", limit=MAX_CHARACTERS)
-        return value
-
-    return fill(given)
-
-
-@lru_cache(128)
 def plan_of(source: str) -> Plan:
+    """The longest workflow takes a second, so the server calls `processes.planned`."""
     document = read_document(source)
     if not isinstance(document.data, dict):
         raise document.refusal(BadInput("not_a_workflow"), ())
@@ -79,7 +105,7 @@ def plan_of(source: str) -> Plan:
         key = "workflow_bad_id" if is_id else faults.get(error["type"], "workflow_bad_value")
         name = next(part for part in reversed(error["loc"]) if isinstance(part, str))
         raise document.refusal(BadInput(key, key=name, detail=error["msg"]), error["loc"]) from None
-    return _Planner(document, definition).plan
+    return _Planner(source, document, definition).plan
 
 
 def _without_blanks(data: Any) -> Any:
@@ -93,29 +119,42 @@ def _without_blanks(data: Any) -> Any:
     return [_without_blanks(each) for each in data] if isinstance(data, list) else data
 
 
+def _known_types(definition: Definition) -> dict[str, str]:
+    known = {"inputs": "fields", "number": "number"}
+    groups = {"inputs": definition.inputs}
+    for step in every_step(definition.steps):
+        if not step.condition:
+            gives = "list" if step.for_each != "" else "fields" if step.tool or step.fields else "text"
+            known[f"steps.{step.id}"], groups[f"steps.{step.id}"] = gives, step.fields
+    for group, values in groups.items():
+        known |= {f"{group}.{each.name}": "text" if each.type is Type.DATE else each.type.value for each in values}
+    return known
+
+
 class _Planner:
-    def __init__(self, document: Document, definition: Definition) -> None:
-        self.refusal, self.seen = document.refusal, set[str]()
-        self.plan = plan = Plan(document, definition, self._values(definition.inputs, ("inputs",)))
+    def __init__(self, source: str, document: Document, definition: Definition) -> None:
+        self.refusal, self.seen, self.types = document.refusal, set[str](), _known_types(definition)
+        self.plan = plan = Plan(source, document, definition, Given(definition.result))
+        self._check_values(definition.inputs, ("inputs",))
         plan.steps = self._block(definition.steps, ("steps",), _Scope())
         everything = _Scope(frozenset(each.id for each in definition.steps))
-        plan.result = self._compiled(definition.result, ("result",), everything, set())
+        self._check_templates(plan.result, definition.result, ("result",), everything)
 
-    def _values(self, values: Sequence[Value], path: Path) -> type[Values]:
+    def _check_values(self, values: Sequence[Value], path: Path) -> None:
         for place, each in enumerate(values):
             if each.name in [earlier.name for earlier in values[:place]]:
                 raise self.refusal(BadInput("workflow_name_twice", name=each.name), (*path, place))
             try:
-                Values.of([each] if each.default is not None else []).model_validate({})
+                if each.default is not None:
+                    Values.of([each]).model_validate({})
             except ValidationError as error:
                 fault = BadField({**error.errors()[0], "loc": ("default",)})
                 raise self.refusal(fault, (*path, place, "default")) from None
-        return Values.of(values)
 
     def _block(self, steps: Sequence[Step], path: Path, outer: _Scope) -> list[Planned]:
         if steps and outer.depth > MAX_BLOCK_DEPTH:
             raise self.refusal(BadInput("workflow_too_nested", limit=MAX_BLOCK_DEPTH), path)
-        scope = _Scope(outer.steps | {each.id for each in steps}, outer.in_for_each, outer.depth)
+        scope = replace(outer, steps=outer.steps | {each.id for each in steps})
         block = [self._step(step, (*path, place), scope) for place, step in enumerate(steps)]
         try:
             graphlib.TopologicalSorter({each.step.id: each.needs for each in block}).prepare()
@@ -141,18 +180,26 @@ class _Planner:
             Kind.CONDITION: ("if", step.condition),
             Kind.FOR_EACH: ("for_each", step.for_each),
         }[kind]
-        given = self._compiled(written, (*path, key), scope, needs)
-        is_expression = isinstance(given, list) or (isinstance(given, Template) and given.whole)
-        if kind in (Kind.CONDITION, Kind.FOR_EACH) and not is_expression:  # a text would always count as true
+        self._check_templates(given := Given(written, kind is Kind.CONDITION), written, (*path, key), scope)
+        if kind in (Kind.CONDITION, Kind.FOR_EACH) and not (isinstance(written, list) or given.is_expression):
             raise self.refusal(BadInput("workflow_needs_expression", key=key), (*path, key))
-        inner = _Scope(scope.steps, scope.in_for_each or kind is Kind.FOR_EACH, scope.depth + 1)
+        needs |= given.parts_of("steps")
+        item_ids, inner = self._item_ids(given, scope), replace(scope, depth=scope.depth + 1)
+        if kind is Kind.FOR_EACH:
+            inner = replace(inner, in_for_each=True, item_ids=item_ids)
         blocks = {
             name: self._block(each, (*path, name), inner) for name, each in step.blocks.items() if name in KEYS[kind]
         }
         needs.update(name for block in blocks.values() for each in block for name in each.needs & scope.steps)
-        fields = self._values(step.fields, (*path, "fields")) if step.fields else None
-        planned = self.plan.by_id[step.id] = Planned(step, kind, path, given, blocks, frozenset(needs), fields)
+        self._check_values(step.fields, (*path, "fields"))
+        planned = self.plan.by_id[step.id] = Planned(step, kind, path, given, blocks, frozenset(needs), item_ids)
         return planned
+
+    def _item_ids(self, given: Given, scope: _Scope) -> frozenset[str]:
+        defaults = [each.default for each in self.plan.definition.inputs if given.uses_input(each.name)]
+        # As JSON, a line break before an id would end in a letter.
+        written = frozenset(_ITEM_ID.findall(re.sub(r"\\.", " ", to_json([given.written, defaults]))))
+        return written | scope.item_ids if any(name == "item" for name, _ in given.uses) else written
 
     def _kind_of(self, step: Step, path: Path) -> Kind:
         keys = {Step.model_fields[name].alias or name for name in step.model_fields_set} - {"id", "needs", "on_error"}
@@ -162,15 +209,15 @@ class _Planner:
             raise self.refusal(BadInput("workflow_unknown_key", key=key), (*path, key))
         return kinds[0]
 
-    def _compiled(self, written: Any, path: Path, scope: _Scope, needs: set[str]) -> Any:
-        if isinstance(written, dict):
-            return {name: self._compiled(each, (*path, name), scope, needs) for name, each in written.items()}
-        if isinstance(written, list):
-            return [self._compiled(each, (*path, place), scope, needs) for place, each in enumerate(written)]
-        if not isinstance(written, str) or not ("{{" in written or "{%" in written):
-            return written
+    def _check_templates(self, given: Given, part: Any, path: Path, scope: _Scope) -> None:
+        """Check those in one part of `given`, and note in it what they use."""
+        if isinstance(part, dict | list):
+            for key, each in part.items() if isinstance(part, dict) else enumerate(part):
+                self._check_templates(given, each, (*path, key), scope)
+        if not is_template(part):
+            return
         try:
-            template = compile_template(written)
+            template = compile_template(str(part), self.types, condition=given.is_condition)
         except (jinja2.TemplateSyntaxError, RecursionError, SyntaxError, ValueError) as error:
             fault = BadInput("template_broken", detail=one_line(str(getattr(error, "message", "too deep")), 300))
             raise self.refusal(
@@ -179,9 +226,11 @@ class _Planner:
         for reference in template.references:
             if fault := self._fault_of(reference, scope):
                 raise self.refusal(fault, path, reference.line)
-            if reference.name == "steps" and reference.part:
-                needs.add(reference.part)
-        return template
+            given.uses.add((reference.name, reference.part))
+        given.has_templates, given.is_expression = True, template.whole
+        for tested in template.tested:
+            if wrong := [each for each in tested.types if each != "boolean"]:
+                given.faults.append((BadInput(f"condition_is_{wrong[0]}", value=tested.name or "…"), path, tested.line))
 
     def _fault_of(self, reference: Reference, scope: _Scope) -> BadInput | None:
         match reference.name, reference.part:

@@ -135,8 +135,8 @@ def _as_node(value: Any, old: Node | None) -> Node:
         return MappingNode(f"{_TAG}map", entries, comment=comment if pairs else None)
     if isinstance(value, list):
         were = old.value if isinstance(old, SequenceNode) else []
-        by_name = {_name_of(_plain(each, (), Document()), place): each for place, each in enumerate(were)}
-        items = [_as_node(each, by_name.get(_name_of(each, place))) for place, each in enumerate(value)]
+        by_name = {name_of(_plain(each, (), Document())) or str(place): each for place, each in enumerate(were)}
+        items = [_as_node(each, by_name.get(name_of(each) or str(place))) for place, each in enumerate(value)]
         return SequenceNode(f"{_TAG}seq", items, comment=comment if were else None)
     if not isinstance(value, str):
         kind = {bool: "bool", int: "int", float: "float"}.get(type(value), "null")
@@ -146,8 +146,9 @@ def _as_node(value: Any, old: Node | None) -> Node:
     return ScalarNode(f"{_TAG}str", value, style=style, comment=comment if kept else None)
 
 
-def _name_of(item: Any, place: int) -> str:
-    return str(item.get("id") or item.get("name") or place) if isinstance(item, dict) else str(place)
+def name_of(item: Any) -> str:
+    """A step's id, or an input's or field's name. Empty for any other entry of a list."""
+    return str(item.get("id") or item.get("name") or "") if isinstance(item, dict) else ""
 
 
 def _serialized(root: Node) -> str:

@@ -1,6 +1,6 @@
 """A model step or a tool step, done by the loop that subtasks use."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
-from backend.core.errors import BadInput, Conflict
+from backend.core.database import reading
+from backend.core.errors import Conflict
 from backend.core.prompts import prompt
 from backend.core.strings import clean_json
+from backend.credits.ledger import Cost
 from backend.everyday.always import READ_MORE
 from backend.everyday.groups import AgentTool
 from backend.llm.rounds import Call, Json, Reply
@@ -21,8 +23,9 @@ from backend.loop.progress import Progress
 from backend.loop.tools import Tool
 from backend.loop.transcript import StepKind, Transcript, last_answer, setup_of, stored
 from backend.workflows.definition import Kind, Values, schema_of
+from backend.workflows.guard import Guard, Halted
+from backend.workflows.operations import as_text
 from backend.workflows.plan import Planned
-from backend.workflows.templates import as_text
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
 EMPTY = "Your reply was empty. Give your answer now."
@@ -31,8 +34,36 @@ GIVE_RESULT = "give_result"
 _CALL = "call"
 
 
-class Halted(Exception):
-    """The work was stopped, or its time is over."""
+class StepProgress(Progress):
+    """The loop's progress, which also halts when the run's guard refuses."""
+
+    def __init__(self, work: Assignment[Any], transcript: Transcript, guard: Guard) -> None:
+        super().__init__(replace(work, between_rounds=self._check), transcript, stopped=False, deadline=guard.deadline)
+        self.guard, self._calls_unchecked = guard, False
+
+    async def _check(self, _latest: object = None) -> None:
+        async with reading() as db:
+            await self.guard.refresh(db)
+
+    def halt(self) -> Finished | None:
+        return Finished(Ending.STOPPED) if self.guard.refusal else super().halt()
+
+    async def is_stopped(self) -> bool:
+        await self._check()
+        return await super().is_stopped() or bool(self.guard.refusal)
+
+    def take_reply(self, body: Json, cost: Cost) -> None:
+        super().take_reply(body, cost)
+        self._calls_unchecked = bool(self.transcript.rounds[-1].reply.calls)
+
+    async def store_reply(self) -> None:
+        """The loop does this before any call that has an effect, and access may have ended during the round."""
+        await super().store_reply()
+        if self._calls_unchecked:
+            self._calls_unchecked = False
+            await self._check()
+            if self.guard.refusal:
+                raise Halted
 
 
 @dataclass(frozen=True)
@@ -44,12 +75,8 @@ class Leaf:
     work: Assignment[Any]
 
     @classmethod
-    def of(cls, planned: Planned, given: Any, work: Assignment[Any], tools: Mapping[str, AgentTool]) -> "Leaf":
-        names = [planned.step.tool] if planned.kind is Kind.TOOL else dict.fromkeys(planned.step.tools)
-        for name in names:
-            if name not in tools:
-                raise BadInput("workflow_unknown_tool", name=name)
-        own = [tools[name] if tools[name].listed else replace(tools[name], listed=True) for name in names]
+    def of(cls, planned: Planned, given: Any, work: Assignment[Any], tools: Sequence[AgentTool]) -> "Leaf":
+        own = [each if each.listed else replace(each, listed=True) for each in tools]
         if planned.kind is Kind.MODEL:
             own += [*([READ_MORE] if own else []), *([_give_result(planned, planned.fields)] if planned.fields else [])]
         return cls(planned, given, replace(work, tools=own))

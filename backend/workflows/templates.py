@@ -1,27 +1,39 @@
 """The part of Jinja that steps may use. It has no calls, assignments or growing operators, and a time and size limit.
 
 Only a workflow's own text is compiled. Values are put in, and never read as templates.
+Compiling and rendering are slow, so the server does both through `processes.py`.
 """
 
 import math
 import operator
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, cast
 
 import jinja2
 from jinja2 import nodes
 from jinja2.runtime import LoopContext
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.visitor import NodeTransformer
 
 from backend.core.errors import BadInput
 from backend.core.prompts import to_json
 from backend.core.strings import clean_json, one_line
-from backend.formats.values import ColumnType, read_value
+from backend.workflows.expression_types import KnownTypes, dotted_name, possible_types
+from backend.workflows.operations import (
+    as_number,
+    as_text,
+    compare,
+    extreme,
+    in_order,
+    require_success,
+    total,
+    yes_or_no,
+)
 
 MAX_CHARACTERS = 2_000_000
 CPU_SECONDS = 0.5
@@ -43,12 +55,6 @@ _TESTS = ("defined", "none", "number", "string")
 _deadline: ContextVar[float] = ContextVar("deadline")
 
 
-def as_text(value: Any) -> str:
-    if isinstance(value, jinja2.Undefined):
-        return str(value)  # raises, unless it is a missing `else`
-    return value if isinstance(value, str) else "" if value is None else to_json(value)
-
-
 def _within_limits(size: int = 0) -> None:
     if size > MAX_CHARACTERS:
         raise BadInput("template_too_long", limit=MAX_CHARACTERS)
@@ -65,15 +71,18 @@ def _joined(pieces: Iterable[str]) -> str:
 
 
 def _each(items: Iterable[Any]) -> Iterator[Any]:
+    require_success(items)
     for item in items:
         _within_limits()
         yield item
 
 
-def _limited(function: Callable[..., Any]) -> Callable[..., Any]:
+def _limited(function: Callable[..., Any], *, takes_failures: bool = False) -> Callable[..., Any]:
     @jinja2.pass_context  # which also keeps Jinja from running it while compiling, outside the limits
-    def limited(_context: object, *arguments: Any, **options: Any) -> Any:
-        result = function(*arguments, **options)
+    def limited(_context: object, value: Any, *arguments: Any, **options: Any) -> Any:
+        if not takes_failures:
+            require_success(value)
+        result = function(value, *arguments, **options)
         _within_limits(len(result) if isinstance(result, str) else 0)
         return result
 
@@ -81,7 +90,9 @@ def _limited(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _join(items: Iterable[Any], between: str = "") -> str:
-    return _joined((between if place else "") + as_text(item) for place, item in enumerate(items))
+    texts = [as_text(each) for each in items]
+    _within_limits(sum(map(len, texts)) + len(between) * (len(texts) - 1))
+    return as_text(between).join(texts)
 
 
 def _part(value: Any, name: Any) -> Any:
@@ -98,29 +109,21 @@ def _pick(items: Iterable[Any], name: Any) -> list[Any]:
     return [as_text(part) if isinstance(part := _part(item, name), jinja2.Undefined) else part for item in items]
 
 
-def _number(value: Any) -> float:
-    """Amounts are read as a table reads them. Jinja's own filters would make 0 of `1,200`."""
-    with suppress(ValueError):
-        if isinstance(number := read_value(value, ColumnType.NUMBER) if isinstance(value, str) else value, int | float):
-            return number
-    raise BadInput("template_not_a_number", value=one_line(as_text(value), 40))
-
-
 def _round(value: Any, digits: int = 0) -> float:
-    rounded = Decimal(repr(_number(value))).quantize(Decimal(10) ** -max(0, min(digits, 20)), ROUND_HALF_UP)
+    rounded = Decimal(repr(as_number(value))).quantize(Decimal(10) ** -max(0, min(digits, 20)), ROUND_HALF_UP)
     return float(rounded) if digits > 0 else int(rounded)
 
 
 _FILTERS: dict[str, Callable[..., Any]] = {
     "default": lambda value, usual="": usual if value is None or isinstance(value, jinja2.Undefined) else value,
     "first": lambda items: _part(items, 0),
-    "float": _number,
-    "int": lambda value: int(_number(value)),
+    "float": as_number,
+    "int": lambda value: int(as_number(value)),
     "last": lambda items: _part(items, -1),
     "length": len,
     "lower": lambda text: as_text(text).lower(),
-    "max": max,
-    "min": min,
+    "max": partial(extreme, max),
+    "min": partial(extreme, min),
     "trim": lambda text: as_text(text).strip(),
     "upper": lambda text: as_text(text).upper(),
     "join": _join,
@@ -128,7 +131,8 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "lines": lambda text: [line.strip() for line in text.splitlines() if line.strip()],
     "pick": _pick,
     "round": _round,
-    "sum": lambda numbers: math.fsum(numbers) if any(isinstance(each, float) for each in numbers) else sum(numbers),
+    "sort": in_order,
+    "sum": total,
 }
 
 
@@ -136,10 +140,10 @@ class _Environment(SandboxedEnvironment):
     intercepted_binops = frozenset(_OPERATORS)
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:  # noqa: ARG002
-        for each in (left, right):
-            if not isinstance(each, int | float) or abs(each) > 1e100:  # noqa: PLR2004
-                raise BadInput("template_not_a_number", value=one_line(as_text(each), 40))
-        return _OPERATORS[operator](left, right)
+        numbers = as_number(left), as_number(right)
+        if too_large := [each for each in numbers if abs(each) > 1e100]:  # noqa: PLR2004
+            raise BadInput("template_not_a_number", value=f"{too_large[0]:g}")
+        return _OPERATORS[operator](*numbers)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return _part(obj, attribute)
@@ -149,7 +153,13 @@ class _Environment(SandboxedEnvironment):
 
 
 _environment = _Environment(undefined=jinja2.StrictUndefined, finalize=as_text, trim_blocks=True, optimized=False)
-_environment.filters = {name: _limited(each) for name, each in _FILTERS.items()} | {"_each": _each}
+_environment.filters = {
+    **{name: _limited(each, takes_failures=name in ("default", "json")) for name, each in _FILTERS.items()},
+    # Only `_StrictRewriter` puts these into a template.
+    "_each": _each,
+    "_compare": _limited(compare),
+    "_yes_or_no": _limited(yes_or_no),
+}
 _environment.globals = {}
 
 
@@ -161,9 +171,54 @@ class Reference:
 
 
 @dataclass(frozen=True)
+class Tested:
+    """An expression that must give yes or no."""
+
+    name: str  # empty if it is more than a name
+    types: tuple[str, ...]
+    line: int
+
+
+class _StrictRewriter(NodeTransformer):
+    """Replaces Python's loops, truth and comparisons, which take any value, with those of `operations.py`."""
+
+    def __init__(self, known: KnownTypes) -> None:
+        self.known, self.tested = known, list[Tested]()
+
+    def test(self, node: nodes.Expr) -> nodes.Expr:
+        self.tested.append(Tested(dotted_name(node), tuple(possible_types(node, self.known)), node.lineno or 1))
+        return _filtered(self.visit(node), "_yes_or_no")
+
+    def generic_visit(self, node: nodes.Node, *_args: Any, **_options: Any) -> nodes.Node:
+        tested = ("left", "right") if isinstance(node, nodes.And | nodes.Or) else ("test",)
+        strict = {
+            name: self.test(part)
+            for name, part in node.iter_fields(only=("node",) if isinstance(node, nodes.Not) else tested)
+            if part is not None
+        }
+        for name in strict:
+            setattr(node, name, None)  # so that it is not visited twice
+        super().generic_visit(node)
+        for name, part in strict.items():
+            setattr(node, name, part)
+        if isinstance(node, nodes.For):
+            node.iter = _filtered(cast(nodes.Expr, node.iter), "_each")
+        return _pairwise(node) if isinstance(node, nodes.Compare) else node
+
+
+def _filtered(value: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Expr:
+    return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
+
+
+def _pairwise(node: nodes.Compare) -> nodes.Expr:
+    return _filtered(node.expr, "_compare", *(part for each in node.ops for part in (nodes.Const(each.op), each.expr)))
+
+
+@dataclass(frozen=True)
 class Template:
     compiled: jinja2.Template
     references: tuple[Reference, ...]
+    tested: tuple[Tested, ...]
     whole: bool  # it is one `{{ … }}`, whose value is kept as it is and not made into text
 
     def render(self, values: Mapping[str, Any], began: float | None = None) -> Any:
@@ -181,18 +236,48 @@ class Template:
             raise BadInput("template_failed", detail=one_line(str(error), 200)) from None
 
 
-def compile_template(source: str) -> Template:
-    """Raises `jinja2.TemplateSyntaxError`."""
-    tree = _environment.parse(source)
+def is_template(written: Any) -> bool:
+    return isinstance(written, str) and ("{{" in written or "{%" in written)
+
+
+def compile_template(source: str, known: KnownTypes | None = None, *, condition: bool = False) -> Template:
+    """Raises `jinja2.TemplateSyntaxError`. A `condition` must itself give yes or no."""
+    tree, rewriter = _environment.parse(source), _StrictRewriter(known or {})
     references = tuple(_references(tree, frozenset()))
-    for loop in list(tree.find_all(nodes.For)):
-        loop.iter = nodes.Filter(loop.iter, "_each", [], [], None, None, lineno=loop.lineno)
     match tree.body:
         case [nodes.Output(nodes=[only])] if not isinstance(only, nodes.TemplateData):
-            tree.body, whole = list[nodes.Node]([nodes.Assign(nodes.Name("value", "store"), only, lineno=1)]), True
+            value = rewriter.test(only) if condition else rewriter.visit(only)
+            tree.body, whole = list[nodes.Node]([nodes.Assign(nodes.Name("value", "store"), value, lineno=1)]), True
         case _:
+            rewriter.visit(tree)
             whole = False
-    return Template(_environment.from_string(tree.set_environment(_environment)), references, whole)  # pyright: ignore[reportArgumentType]
+    compiled = _environment.from_string(tree.set_environment(_environment))  # pyright: ignore[reportArgumentType]
+    return Template(compiled, references, tuple(rewriter.tested), whole)
+
+
+_compiled_once = lru_cache(256)(compile_template)
+
+
+def filled(written: Any, values: Mapping[str, Any], condition: bool = False) -> Any:
+    """A step's prompt, arguments, condition or list, with each template in it rendered."""
+    size, began = 0, time.thread_time()
+
+    def fill(part: Any) -> Any:
+        nonlocal size, began
+        if isinstance(part, dict):
+            return {name: fill(each) for name, each in part.items()}
+        if isinstance(part, list):
+            return [fill(each) for each in part]
+        if is_template(part):
+            compiling = time.thread_time()
+            template = _compiled_once(part, condition=condition)
+            began += time.thread_time() - compiling  # or the limit would depend on what the cache holds
+            part = template.render(values, began)
+        if (size := size + len(as_text(part))) > MAX_CHARACTERS:
+            raise BadInput("template_too_long", limit=MAX_CHARACTERS)
+        return part
+
+    return fill(written)
 
 
 def _references(parent: nodes.Node, own: frozenset[str]) -> Iterator[Reference]:

@@ -1,7 +1,6 @@
 """Going through a workflow's graph. Each step's end is stored, so after a crash or a card it goes on where it was."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,38 +17,25 @@ from backend.core.prepared import Prepared
 from backend.core.rows import shape_of
 from backend.core.strings import one_line
 from backend.core.texts import text
-from backend.credits.ledger import has_credits
+from backend.credits.brake import Braked, PastAllowance
+from backend.credits.ledger import brake_at_allowance, has_credits
 from backend.everyday.groups import AgentTool
 from backend.llm.rounds import Route
 from backend.loop.assignment import Assignment, NeedsCard
-from backend.loop.progress import Progress
 from backend.loop.transcript import read_on
+from backend.workflows.allowance import Allowance
 from backend.workflows.definition import Kind
-from backend.workflows.plan import Plan, Planned, filled
-from backend.workflows.steps import MAX_ITEMS, Halted, Leaf
+from backend.workflows.guard import Guard, Halted
+from backend.workflows.operations import as_text
+from backend.workflows.plan import Given, Plan, Planned
+from backend.workflows.processes import render
+from backend.workflows.steps import MAX_ITEMS, Leaf, StepProgress
 from backend.workflows.tables import StepRun
-from backend.workflows.templates import as_text
 
-MAX_STEP_RUNS = 10_000
-MAX_STORED_CHARACTERS = 50_000_000
 AT_ONCE = 8
 
 _step_runs = table_of(StepRun)
 _END = Prepared(sa.update(_step_runs).where(_step_runs.c.id == sa.bindparam("the_id")), ["value", "error", "ended_at"])
-
-
-@dataclass
-class Allowance:
-    """Shared by a run and all the runs that it calls. Past it every further step is refused."""
-
-    steps: int = MAX_STEP_RUNS
-    characters: int = MAX_STORED_CHARACTERS
-
-    def check(self) -> None:
-        if self.steps < 0:
-            raise Conflict("workflow_too_many_runs", limit=MAX_STEP_RUNS)
-        if self.characters < 0:
-            raise Conflict("workflow_too_much_data", limit=MAX_STORED_CHARACTERS)
 
 
 class Waits(Exception):
@@ -74,23 +60,37 @@ class Walk:
     plan: Plan
     owner: Person
     work: Assignment[Any]  # what all its steps share
-    deadline: float
+    person_id: str  # who runs it
+    guard: Guard
     routes: Mapping[str | None, Route]  # by the name that a step gives
-    tools: Mapping[str, AgentTool]
+    tools_of: Callable[[Planned], Sequence[AgentTool]]
     earlier: Mapping[str, StepRun]
     allowance: Allowance
     at_once: int
-    place_of: Callable[[str], Any]  # a step's `Workplace`, by its id
+    place_of: Callable[[Planned, str], Any]  # a step's `Workplace`, given its transcript's id
     failure: StepFailed | None = None
     places: asyncio.Semaphore = field(init=False)
+    rendering: asyncio.Lock = field(default_factory=asyncio.Lock)
+    has_asked: bool = field(init=False)  # a model, so the run now goes on until the brake
 
     async def through(self, inputs: Mapping[str, Any]) -> Any:
         """Return the result, or raise `Waits`, `StepFailed`, `Halted` or a `Refusal`."""
         self.places = asyncio.Semaphore(self.at_once)
+        self.has_asked = any(self.plan.by_id[each.step].kind is Kind.MODEL for each in self.earlier.values())
         values = await self._block(self.plan.steps, _Place({"inputs": inputs, "steps": {}}))
-        if self.plan.result is None:
+        if self.plan.result.written is None:
             return _last(self.plan.steps, values)
-        return filled(self.plan.result, {"inputs": inputs, "steps": values})
+        return await self._filled(self.plan.result, {"inputs": inputs, "steps": values})
+
+    async def _filled(self, given: Given, values: Mapping[str, Any]) -> Any:
+        """One at a time, so that a stop or a failure finds the others not yet begun."""
+        if not given.has_templates:
+            return given.written
+        async with self.rendering:
+            if self.failure:
+                raise self.failure
+            await self.guard.require_unless_recent()
+            return await render(self.person_id, given, values)
 
     async def _block(self, block: Sequence[Planned], outer: _Place) -> dict[str, Any]:
         """Each step starts when those that it needs have ended."""
@@ -153,18 +153,23 @@ class Walk:
 
     async def _outcome(self, step: "_Attempt", place: _Place) -> tuple[Any, str | None]:
         try:
-            given = filled(step.planned.given, place.values)
+            given = await self._filled(step.planned.given, place.values)
             return await (self._branch(step, given, place) if step.planned.blocks else self._leaf(step, given)), None
+        except Braked:
+            self.allowance.out_of_credits = Conflict("workflow_no_credits", name=self.owner.name)
+            return None, self.allowance.out_of_credits.message(self.work.language)
         except Refusal as refusal:
             return None, refusal.message(self.work.language)
         except StepFailed as failure:
+            if failure is self.failure and not (step.begun or step.earlier):
+                raise  # another step's, and this one never began
             step.failed_inside = True
             return None, str(failure)
 
     async def _branch(self, step: "_Attempt", given: Any, place: _Place) -> Any:
         blocks = step.planned.blocks
         if step.planned.kind is Kind.CONDITION:
-            await step.begin(bool(given))
+            await step.begin(given)
             block = blocks["then" if given else "else"]
             return _last(block, await self._block(block, place))
         if not isinstance(given, list):
@@ -179,8 +184,10 @@ class Walk:
         if wanted not in self.routes:
             raise BadInput("unknown_model_name", name=wanted)
         answer = self.work.answer and self.work.answer.within(step.name)
-        work = replace(self.work, route=self.routes[wanted], context=self.place_of(step.id), answer=answer)
-        leaf = Leaf.of(step.planned, given, work, self.tools)
+        work = replace(
+            self.work, route=self.routes[wanted], context=self.place_of(step.planned, step.id), answer=answer
+        )
+        leaf = Leaf.of(step.planned, given, work, self.tools_of(step.planned))
         self.allowance.characters -= len(as_text(given))
         async with self.places:
             if self.failure:
@@ -190,14 +197,17 @@ class Walk:
             if step.earlier:
                 async with reading() as db:
                     await read_on(db, transcript)
-            value = await leaf.do(Progress(leaf.work, transcript, stopped=False, deadline=self.deadline))
+            value = await leaf.do(StepProgress(leaf.work, transcript, self.guard))
         if isinstance(value, NeedsCard):
             raise Waits(value.under(step.name))
         return value
 
     async def _require_credits(self, db: Transaction) -> None:
-        if not await has_credits(db, self.owner):
-            raise Conflict("workflow_no_credits", name=self.owner.name)
+        if self.has_asked:
+            await brake_at_allowance(db, self.owner.id)
+        elif not await has_credits(db, self.owner):
+            raise PastAllowance
+        self.has_asked = True
 
 
 @dataclass
@@ -219,8 +229,7 @@ class _Attempt:
         if self.earlier and self.earlier.ended_at:
             return
         async with transaction() as db:
-            if await jobs.fence(db, self.walk.work.lease) or time.monotonic() >= self.walk.deadline:
-                raise Halted
+            await self.walk.guard.require(db)
             if not self.earlier:
                 if check:
                     await check(db)

@@ -13,6 +13,7 @@ from backend.core.errors import NotFound
 from backend.core.strings import shorten
 from backend.sharing.access import Condition, access_item, open_to_agent, open_to_person
 from backend.sharing.tables import Item, ItemKind, Level
+from backend.workflows.tables import VersionSummary
 
 OFFERED = 200
 WORKFLOWS = WITH_ITEMS.where(Item.kind == ItemKind.WORKFLOW)
@@ -66,19 +67,19 @@ async def workflow_choices(db: Database, person: Person, agent: Agent) -> list[W
 
 
 async def view_workflow(db: Database, workflow: Agent) -> WorkflowView:
+    """The YAML is read by its number, so that the two match even while somebody saves."""
     item, number = workflow.item, await version_number(db, workflow.id)
-    return WorkflowView(
-        item.id, item.name, workflow.description, item.owner_id, item.project_id, workflow.instructions, number
-    )
+    source = (await read_version(db, workflow.id, number)).instructions
+    return WorkflowView(item.id, item.name, workflow.description, item.owner_id, item.project_id, source, number)
 
 
 async def version_number(db: Database, workflow_id: str) -> int:
     return (await db.exec(select(func.count()).where(InstructionsVersion.agent_id == workflow_id))).one()
 
 
-async def latest_version(db: Database, workflow_id: str) -> str:
-    query = select(func.max(InstructionsVersion.id)).where(InstructionsVersion.agent_id == workflow_id)
-    return (await db.exec(query)).one()
+async def latest_summary(db: Database, workflow_id: str) -> VersionSummary:
+    query = select(VersionSummary).join(InstructionsVersion).where(InstructionsVersion.agent_id == workflow_id)
+    return (await db.exec(query.order_by(col(InstructionsVersion.id).desc()).limit(1))).one()
 
 
 async def list_versions(db: Database, workflow_id: str, limit: int) -> list[WorkflowVersion]:
@@ -92,8 +93,8 @@ async def list_versions(db: Database, workflow_id: str, limit: int) -> list[Work
     ]
 
 
-async def read_version(db: Database, workflow_id: str, number: int) -> str:
-    query = select(InstructionsVersion.instructions).where(InstructionsVersion.agent_id == workflow_id)
-    if (source := (await db.exec(query.order_by(InstructionsVersion.id).offset(number - 1).limit(1))).first()) is None:
+async def read_version(db: Database, workflow_id: str, number: int) -> InstructionsVersion:
+    query = select(InstructionsVersion).where(InstructionsVersion.agent_id == workflow_id)
+    if not (version := (await db.exec(query.order_by(InstructionsVersion.id).offset(number - 1).limit(1))).first()):
         raise NotFound
-    return source
+    return version

@@ -10,9 +10,9 @@ from cowork_app.components.basics import button, described, el, empty_state, lis
 from cowork_app.components.card import card
 from cowork_app.components.sidebar import open_output, output_row
 from cowork_app.components.texts import t
-from cowork_app.state.conversation import ConversationState
 from cowork_app.state.sidebar import OutputState
 from cowork_app.state.workflow import WorkflowState
+from cowork_app.state.workflow_reach import ReachState
 from cowork_app.state.workflow_runs import RunsState as State
 
 
@@ -43,19 +43,26 @@ def _open_step() -> rx.Component:
     )
 
 
+def _unfinished(run: Any) -> Any:
+    return (run.status == "running") | (run.status == "awaiting_approval")
+
+
+def _stop(run: Any, look: str = "") -> rx.Component:
+    return button(rx.icon("square"), t("workflows.stop"), look=look, on_click=State.stop(run.id))
+
+
 def _run(run: Any) -> rx.Component:
     result = run.result.to(str)
-    unfinished = (run.status == "running") | (run.status == "awaiting_approval")
-    stop = button(rx.icon("square"), t("sidebar.stop"), on_click=ConversationState.stop(run.conversation_id))
     delete = removal(
         t("workflows.delete_run"), t("workflows.delete_run_explanation"), State.delete, run.conversation_id
     )
     heading = el.div(
         described(widgets.time(at=run.at), t("history.version", number=run.version)),
         status("run", run.status),
+        rx.cond(_unfinished(run), _stop(run)),
         rx.cond(
             run.by_hand,
-            rx.cond(unfinished, stop, delete),
+            rx.cond(~_unfinished(run), delete),
             el.a(t("workflows.its_conversation"), href=f"/chat/{run.conversation_id}", class_name="button"),
         ),
         class_name="actions",
@@ -73,7 +80,7 @@ def _run(run: Any) -> rx.Component:
     )
     return el.section(
         heading,
-        rx.cond(run.approval, card(run.approval, True)),
+        rx.cond(run.latest_card, card(run.latest_card, True)),
         rx.cond(run.error, el.p(rx.icon("circle-alert"), el.span(run.error), class_name="problem")),
         rx.cond(result, outcome),
         rx.cond(
@@ -89,8 +96,17 @@ def _run(run: Any) -> rx.Component:
 
 
 def _listed(run: Any) -> rx.Component:
-    about = described(widgets.time(at=run.at), rx.cond(run.by_hand, t("workflows.by_hand"), t("workflows.called")))
-    return el.li(el.a(about, status("run", run.status), href=f"/workflows/{widgets.SLUG}?tab=runs&run={run.id}"))
+    how = rx.cond(run.by_hand, t("workflows.by_hand"), t("workflows.called"))
+    cost = t("workflows.cost", credits=rx.Var(f"Math.round({run.credits} * 100) / 100"))
+    about = (
+        described(widgets.time(at=run.at), rx.fragment(run.person, " · ", how, " · ", cost)),
+        status("run", run.status),
+    )
+    return rx.cond(
+        run.can_open,
+        el.li(el.a(*about, href=f"/workflows/{widgets.SLUG}?tab=runs&run={run.id}")),
+        el.li(*about, rx.cond(_unfinished(run), _stop(run, "small"))),
+    )
 
 
 def runs() -> rx.Component:
@@ -98,7 +114,11 @@ def runs() -> rx.Component:
         State.runs,
         rx.fragment(
             rx.cond(State.run, _run(State.run.to(RunView))),
-            section(t("workflows.your_runs"), listing(State.runs, _listed)),
+            section(
+                rx.cond(ReachState.reach.is_owner, t("workflows.all_runs"), t("workflows.your_runs")),
+                listing(State.runs, _listed),
+                rx.cond(State.has_more, el.div(button(t("workflows.more_runs"), on_click=State.show_more))),
+            ),
         ),
         empty_state("play", t("workflows.no_runs"), t("workflows.no_runs_explanation")),
     )

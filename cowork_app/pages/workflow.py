@@ -7,6 +7,7 @@ from cowork_app.components.basics import button, described, dialog_buttons, el, 
 from cowork_app.components.frame import nav_link
 from cowork_app.components.items import download_links, item_page, panel_button
 from cowork_app.components.texts import t
+from cowork_app.components.workflow_reach import reach_tab, unconfirmed_notice
 from cowork_app.components.workflow_runs import runs
 from cowork_app.pages import Page
 from cowork_app.state.frame import FrameState
@@ -34,7 +35,7 @@ def _versions() -> rx.Component:
     earlier = rx.fragment(
         el.div(
             el.h3(t("history.version", number=number), class_name="grows"),
-            rx.cond(State.opened.editable & (number != State.version), restore),
+            rx.cond(number != State.version, restore),
             class_name="actions",
         ),
         el.p(State.earlier["yaml"].to(str), class_name="plain secret", tab_index=0),
@@ -57,7 +58,12 @@ def _toolbar() -> rx.Component:
         heading=t("workflows.run"),
         class_name="button primary",
     )
-    return el.div(run, _versions(), *download_links(f"/workflows/{State.opened.id}", yaml="YAML"), class_name="toolbar")
+    return el.div(
+        run,
+        rx.cond(State.opened.editable, _versions()),
+        *download_links(f"/workflows/{State.opened.id}", yaml="YAML"),
+        class_name="toolbar",
+    )
 
 
 def _yaml() -> rx.Component:
@@ -67,7 +73,6 @@ def _yaml() -> rx.Component:
         extra=_BASED_ON,
         keep=State.opened.id,
         on_request=State.save,
-        key=f"{State.opened.id} {State.version}",
     )
 
 
@@ -93,7 +98,11 @@ def workflow() -> rx.Component:
     column = el.div(
         el.nav(*tabs, aria_label=State.opened.title, class_name="tabs"),
         _toolbar(),
-        rx.match(State.tab, ("yaml", _yaml()), ("runs", runs()), steps),
+        unconfirmed_notice(),
+        rx.foreach(
+            State.graph.faults, lambda fault: el.p(rx.icon("circle-alert"), el.span(fault), class_name="problem")
+        ),
+        rx.match(State.tab, ("yaml", _yaml()), ("reach", reach_tab()), ("runs", runs()), steps),
         class_name="column sections workflow",
     )
     return item_page(State.opened, "workflow", el.div(column, class_name="page"))

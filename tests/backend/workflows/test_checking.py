@@ -3,9 +3,10 @@ from textwrap import dedent
 
 import pytest
 
-from backend.core.errors import BadInput
+from backend.core.errors import BadInput, Conflict
 from backend.core.texts import Language
 from backend.toolbox.workflow_tools import FORMAT
+from backend.workflows.merging import edited
 from backend.workflows.plan import plan_of
 from backend.workflows.source import read_document, rewritten
 from backend.workflows.templates import compile_template
@@ -13,7 +14,7 @@ from tests.support.client import Workflow
 
 GOOD = 'name: 週報\nsteps:\n  - id: a\n    prompt: "Hello"\n'
 NESTED = "".join(
-    f"{'    ' * n}  - id: c{n}\n{'    ' * n}    if: '{{{{ 1 }}}}'\n{'    ' * n}    then:\n" for n in range(6)
+    f"{'    ' * n}  - id: c{n}\n{'    ' * n}    if: '{{{{ true }}}}'\n{'    ' * n}    then:\n" for n in range(6)
 )
 FAULTS = [
     ('  - id: b\n    prompt: "{{ steps.c }}"\n  - id: c\n    needs: [b]\n    prompt: x', "b", 5, "b → c → b"),
@@ -65,12 +66,14 @@ def test_a_fault_is_refused_with_its_step_and_line_and_the_saved_version_stays(m
     assert (me.get(workflow.path)["yaml"], me.get(workflow.path)["version"]) == (GOOD, 1)
 
 
-def test_versions_are_kept_and_an_edit_of_an_older_one_is_refused(me):
+def test_versions_are_kept_and_an_edit_of_an_older_one_is_refused(team, me):
     workflow = Workflow(me, GOOD)
     assert workflow.save(GOOD.replace("週報", "月報"))["name"] == "月報"
     assert me.request("PATCH", workflow.path, json={"yaml": GOOD, "version": 1}).status_code == 409
     assert [each["number"] for each in me.all(f"{workflow.path}/versions")] == [2, 1]
     assert me.get(f"{workflow.path}/versions/1")["yaml"] == GOOD
+    me.share(workflow.id, {f"user:{(viewer := team.person()).id}": "view"})
+    assert [viewer.request("GET", f"{workflow.path}/versions{each}").status_code for each in ("", "/1")] == [403, 403]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp950"])
@@ -157,3 +160,21 @@ def test_a_template_that_cannot_be_filled_says_why_without_using_much(template, 
         compile_template(template).render({"text": "x" * 100_000, "many": list(range(1000))})
     assert cause in refusal.value.message(Language.ENGLISH)
     assert time.thread_time() - began < 5
+
+
+def test_a_form_changes_only_what_the_person_changed_in_the_newest_version():
+    base = "name: n\nsteps: [{id: a, prompt: A}, {id: b, prompt: B}]\n"
+    newest = "# 同事的\nname: m\nsteps: [{id: z, prompt: Z}, {id: a, prompt: A, model: big}, {id: b, prompt: Theirs}]\n"
+
+    def saved(old, new):
+        return edited(base, read_document(base.replace(old, new)).data, newest)
+
+    merged = saved("A}", "Mine}, {id: c, prompt: C}")
+    assert (
+        read_document(merged).data
+        == read_document(newest.replace("A, model: big}", "Mine, model: big}, {id: c, prompt: C}")).data
+    )
+    assert "# 同事的" in merged
+    for old, new in (("prompt: B", "prompt: Mine"), (", {id: b, prompt: B}", "")):
+        with pytest.raises(Conflict):
+            saved(old, new)

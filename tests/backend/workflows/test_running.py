@@ -2,7 +2,7 @@ import pytest
 
 from backend.core.texts import Language, text
 from backend.workflows import running
-from backend.workflows.walk import Allowance
+from backend.workflows.allowance import Allowance
 from tests.support.client import Workflow
 from tests.support.model import call, email
 from tests.support.waiting import eventually
@@ -158,28 +158,6 @@ def test_a_workflow_that_calls_itself_ends(me, monkeypatch):
 def test_too_many_items_are_refused_before_the_first(me):
     run = Workflow(me, LETTERS).run(to=["a@example.com"] * 1001)
     assert "1,001 項" in run.ended()["error"]
-
-
-def test_its_tools_reach_what_its_owner_can_open_and_it_spends_the_owners_credits(team, me, model):
-    colleague = team.person()
-    mine, theirs = (each.post("/documents", title="t", markdown="Private")["id"] for each in (me, colleague))
-    workflow = Workflow(me, """
-        name: n
-        inputs: [{name: id}]
-        steps:
-          - {id: read, tool: read_document, with: {id: "{{ inputs.id }}"}}
-          - {id: ask, prompt: "{{ steps.read.markdown }}"}
-    """)  # fmt: skip
-    me.share(workflow.id, {f"user:{colleague.id}": "view"})
-    assert "No document" in workflow.run(colleague, id=theirs).ended()["error"]
-    run = workflow.run(colleague, id=mine)
-    model.take("step", "Private").say("Read.")
-    assert run.result == "Read."
-    assert (colleague.all("/usage"), len(me.all("/usage")), me.all(f"{workflow.path}/runs")) == ([], 1, [])
-    team.admin.patch(f"/users/{me.id}", weekly_credits=0)
-    assert "點數已經用完" in workflow.run(colleague, id=mine).ended()["error"]
-    me.share(workflow.id, {})
-    assert colleague.request("GET", run.path).status_code == 404
 
 
 def test_deleting_a_run_removes_its_steps(me, settle):

@@ -142,6 +142,7 @@ async def change_person(db: Transaction, admin: Person, person_id: str, change: 
     if change.email and change.email != person.email:
         await _require_free_email(db, change.email)
         person.email_vouched = True
+        await db.exec(delete(Link).where(col(Link.person_id) == person.id))  # one may have gone to the old address
     changed = change.model_dump(include=set(PersonChange.model_fields), exclude_none=True)
     audit(db, admin, "person_changed", person.email, changed | ({"password": "…"} if change.password else {}))
     person.sqlmodel_update(change.model_dump(include={"email", "name", "active"}, exclude_none=True))

@@ -40,7 +40,9 @@ async def users_through(db: Database, item: Item, grantee: str) -> Condition:
     """A condition on `Person`: they can use the agents that this grantee stands for, directly or as experts."""
     if item.kind is not ItemKind.AGENT:
         return _users_and_callers_of(agents_meant(item, grantee))
-    if grantee == ALL_AGENTS and await find_item(db, item.id, OWNER_ONLY):
+    # An entry that is yet to be added is shown in full, since the owner agrees to it by adding it.
+    is_listed = grantee == ALL_AGENTS and await db.get(Grant, {"item_id": item.id, "grantee": grantee})
+    if is_listed and await find_item(db, item.id, OWNER_ONLY):
         return col(Person.id) == item.owner_id
     return users_of(agents_meant(item, grantee))  # they would call it as an expert, and an expert calls no other
 

@@ -21,6 +21,7 @@ def project(chosen: Any) -> rx.Component:
     return labelled(
         t("usage.project"),
         select(option(t("sharing.private"), ""), projects, left, name="project_id", default_value=chosen),
+        t("agent.project_hint"),
     )
 
 
@@ -121,7 +122,6 @@ def basics(agent: Any, overview: Any) -> rx.Component:
         keep=agent.id,
         on_request=AgentState.save,
         changes_only=True,
-        key=AgentState.revision,
     )
 
 

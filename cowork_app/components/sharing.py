@@ -71,9 +71,9 @@ def _candidate(grantee: Any) -> rx.Component:
 
 def _handed_over(sharing: Any) -> rx.Component:
     return el.div(
-        el.span(t_of("to_accept", sharing.to_accept), class_name="grows"),
-        button(t("sharing.accept"), look="primary", on_click=State.accept(sharing.item_id)),
-        class_name="offer",
+        el.p(t_of("to_accept", sharing.to_accept)),
+        el.div(button(t("sharing.accept"), look="primary", on_click=State.accept(sharing.item_id))),
+        class_name="card form",
     )
 
 

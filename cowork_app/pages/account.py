@@ -41,7 +41,6 @@ def _profile() -> rx.Component:
         on_request=State.save,
         class_name="card",
         changes_only=True,
-        key=me.name + me.language,  # pyright: ignore[reportOperatorIssue]
     )
 
 

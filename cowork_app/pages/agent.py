@@ -132,7 +132,6 @@ def _ticks_form(name: str, agent: Any, overview: Any, *lists: rx.Component, give
         keep=f"{name}-{agent.id}",
         changes_only=True,
         on_request=State.save,
-        key=State.revision,
     )
 
 

@@ -11,12 +11,12 @@ from backend.agents.ticking import SkillChoice, merge_ticks, open_to, skill_choi
 from backend.connectors.mcp.tools import TickableTool, tickable_tools
 from backend.core.database import reading, transaction
 from backend.core.errors import Conflict, NotFound
-from backend.core.secrets import fingerprint
 from backend.core.strings import Text
 from backend.llm.models import model_names
 from backend.toolbox.catalogue import GROUPS, toolbox_for
 from backend.workflows.workflows import WorkflowChoice, workflow_choices
-from cowork_app.state.agents import AgentOptionsState, show_options
+from cowork_app.state.agents import show_options
+from cowork_app.state.opened import then_reload
 from cowork_app.state.session import Target, action, asker, notify, request, slug_of
 from cowork_app.state.sharing import read_permissions
 
@@ -60,7 +60,6 @@ class AgentEdit(Target, AgentChange):
 
 class AgentState(rx.State):
     shown_id: rx.Field[str] = rx.field("")
-    revision: rx.Field[str] = rx.field("")  # the forms are drawn afresh when what they show has changed
     tab: rx.Field[str] = rx.field(TABS[0])
     agent: rx.Field[AgentView | None] = rx.field(None)
     overview: rx.Field[Overview] = rx.field(default_factory=Overview)
@@ -78,14 +77,11 @@ class AgentState(rx.State):
 
     @request
     async def save(self, fields: AgentEdit) -> None:
-        try:
-            async with transaction() as db:
-                before = view_agent(await lock_agent(db, asker(), fields.id), await model_names(db))
-                fields.rebase(before)
-                agent = await change_agent(db, asker(), fields.id, fields, await toolbox_for(db, asker()))
-                await open_to(db, asker(), agent, [each for each in fields.skills or [] if each not in before.skills])
-        finally:  # a refusal may be because of a newer version, which the form then shows
-            await _read(self)
+        async with then_reload(self, _read), transaction() as db:
+            before = view_agent(await lock_agent(db, asker(), fields.id), await model_names(db))
+            fields.rebase(before)
+            agent = await change_agent(db, asker(), fields.id, fields, await toolbox_for(db, asker()))
+            await open_to(db, asker(), agent, [each for each in fields.skills or [] if each not in before.skills])
         await notify(self, "common.saved")
 
     @action
@@ -111,7 +107,6 @@ async def _read(state: AgentState) -> None:
         state.workflows = await workflow_choices(db, person, stored)
         state.skills = await skill_choices(db, person, stored)
         state.agent, state.overview = agent, await read_overview(db, person, agent.id)
-    state.revision = fingerprint(repr((agent, state.overview.slots, (await state.get_state(AgentOptionsState)).models)))
     state.tools = [
         ShownTool(
             name,

@@ -91,6 +91,12 @@ def test_an_admins_links_end_with_their_rights_and_stay_ended(site, team, me, br
     assert (refusals(*before), refusals(others)) == ({403}, {204})
 
 
+def test_a_password_link_ends_when_the_email_changes(site, me, browser):
+    token = token_of(site.call(links.add_reset_link, me))
+    site.admin.patch(f"/users/{me.id}", email=account()["email"])
+    assert browser.post("/password", json={"token": token, "password": NEW}).status_code == 403
+
+
 def test_a_reset_ends_every_sign_in_and_link(site, me, browser):
     first, second = (token_of(site.call(links.reset_link_for, site.admin, me.id)) for _ in range(2))
     statuses = [

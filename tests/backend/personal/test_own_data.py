@@ -51,7 +51,7 @@ def test_the_export_has_all_of_mine_and_no_secret(team, me, files, mark):
     ] == []
 
 
-def test_removal_erases_what_was_mine_alone_and_keeps_what_i_shared(site, team, me, files, mark):
+def test_removal_erases_what_was_mine_alone_and_keeps_what_i_shared(site, team, me, files, mark, settle):
     async def tables_with_the_mark(db):
         return [
             name for name, table in (await tables_of(db)).items() if mark in str((await db.run(sa.select(table))).all())
@@ -64,6 +64,7 @@ def test_removal_erases_what_was_mine_alone_and_keeps_what_i_shared(site, team, 
     assert me.request("POST", f"/users/{me.id}/remove", json={"email": colleague.email}).status_code == 422
     me.post(f"/users/{me.id}/remove", email=me.email)
     eventually(lambda: not any(file_path(each).exists() for each in files))
+    settle()  # or a table of records might be dropped while it is searched
     eventually(lambda: not site.call(tables_with_the_mark))
     assert me.request("GET", "/me").status_code == 401
     assert me.request("POST", "/login", json={"email": me.email, "password": PASSWORD}).status_code == 401

@@ -131,6 +131,11 @@ def test_the_sharing_dialog_names_colleagues_only_once_the_owner_has_agreed(site
     me.patch(office.path, serves_others=True)
     assert reached() == [["林怡君", "陳志明"]] * 2
 
+    me.share(office.private, {})
+    assert site.call(dialog.find_grantees, me, office.private, "")[-1].reach.names == ["林怡君", "陳志明"]
+    site.call(grants.change_grant, me, office.private, "all_agents", Level.VIEW)
+    assert office.serves_maker()
+
 
 def test_an_admins_agent_tools_do_not_reach_it(team, me, office, at_work):
     team.admin.patch(f"/users/{office.maker.id}", admin=True)

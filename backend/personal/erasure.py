@@ -23,7 +23,8 @@ from backend.core.database import Transaction, scanning, transaction
 from backend.core.files import remove_files
 from backend.core.site import lock_site
 from backend.modes.actions import delete_conversation
-from backend.personal.handover import hand_over, hand_over_project, name_its_agents, plan_handover
+from backend.personal.handover import hand_over, hand_over_project, name_its_agents
+from backend.personal.heirs import heir_in_plan, plan_handover
 from backend.schedules.schedules import delete_schedule
 from backend.schedules.tables import Schedule
 from backend.sharing.access import NOT_TRASHED
@@ -73,8 +74,12 @@ async def _settle_items(lease: jobs.Lease, person: Person) -> bool:
         used = (await plan_handover(db, person.id, person.heir_id)).items
         # Agents first: one that had lost its data would count as an expert that the team may use.
         rows = await db.exec(owned.order_by(col(Item.kind) != ItemKind.AGENT))
-    staying = {each.id for each in used}
-    unused = [(its_id, ItemKind(kind)) for its_id, kind, root_id, live in rows if not live or root_id not in staying]
+    staying = {each.id: each for each in used}
+    unused = [
+        (its_id, ItemKind(kind))
+        for its_id, kind, root_id, live in rows
+        if not live or not heir_in_plan(its_id, root_id, staying)
+    ]
     await _for_each(lease, unused, lambda db, item: _erase(db, *item))
     await _for_each(lease, await _ids(for_all_agents), name_its_agents)
     await _for_each(lease, used, hand_over)

@@ -16,7 +16,8 @@ from backend.core.site import lock_site
 from backend.core.strings import Text
 from backend.core.texts import text
 from backend.llm.tables import ModelKey
-from backend.personal.handover import UsedItem, plan_handover
+from backend.personal.heirs import plan_handover
+from backend.sharing.tables import ItemKind
 
 SHOWN = 200
 
@@ -34,7 +35,11 @@ class Heir:
 
 
 @dataclass(frozen=True)
-class ShownItem(UsedItem):
+class ShownItem:
+    id: str
+    kind: ItemKind
+    name: str
+    heir_id: str
     heir: str  # their name
 
 
@@ -52,7 +57,8 @@ async def preview_handover(asker: Person, person_id: str, heir_id: str | None = 
     async with scanning() as db:
         await access_person(db, person_id)
         plan = await plan_handover(db, person_id, heir_id)
-        shown, offered = plan.items[:SHOWN], set(sorted(plan.possible_heirs)[:SHOWN])
+        shown = sorted(plan.items, key=lambda each: (each.kind, each.id))[:SHOWN]
+        offered = set(sorted(plan.possible_heirs)[:SHOWN])
         named = col(Person.id).in_(offered | {each.heir_id for each in shown})
         people = {each.id: each for each in await db.exec(select(Person).where(named).order_by(Person.name))}
     if heir_id and plan.items and heir_id not in plan.possible_heirs:
@@ -60,7 +66,7 @@ async def preview_handover(asker: Person, person_id: str, heir_id: str | None = 
     return HandoverView(
         person_id,
         len(plan.items),
-        [ShownItem(**vars(each), heir=people[each.heir_id].name) for each in shown],
+        [ShownItem(each.id, each.kind, each.name, each.heir_id, people[each.heir_id].name) for each in shown],
         [Heir(each.id, each.name, each.email) for each in people.values() if each.id in offered],
     )
 

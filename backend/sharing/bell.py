@@ -24,6 +24,7 @@ class ShareView:
     sharer: str
     at: datetime
     seen: bool
+    to_accept: bool
 
 
 async def ring(db: Transaction, sharer: Person, item: Item, grantees: Collection[str]) -> None:
@@ -47,7 +48,16 @@ async def shared_with(db: Database, person: Person) -> list[ShareView]:
     query = select(Share, Item).join(Item).where(Share.person_id == person.id, NOT_TRASHED, open_to_person(person.id))
     rows = await db.exec(query.order_by(col(Share.at).desc()).limit(SHOWN))
     return [
-        ShareView(item.id, item.kind, item.name, share.reason, share.sharer, share.at, share.seen)
+        ShareView(
+            item.id,
+            item.kind,
+            item.name,
+            share.reason,
+            share.sharer,
+            share.at,
+            share.seen,
+            item.inherited and item.owner_id == person.id,
+        )
         for share, item in rows
     ]
 

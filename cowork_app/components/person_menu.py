@@ -23,6 +23,7 @@ def _link(icon: str, label: Any, href: str) -> rx.Component:
 def _share(share: Any) -> rx.Component:
     is_shared = share.reason == BellReason.SHARED.value
     why = rx.cond(is_shared, t("bell.shared", name=share.sharer), t_of("bell", share.reason))
+    why = rx.cond(share.to_accept, t("bell.to_accept"), why)
     words = el.span(el.strong(share.name), el.small(why, " · ", widgets.time(at=share.at)), class_name="grows")
     tab = rx.cond(~is_shared & (share.kind == ItemKind.AGENT.value), "?tab=permissions", "")
     return el.a(kind_icon(share.kind), words, href=f"/{share.kind}s/{share.item_id}{tab}", class_name="nav-link share")

@@ -134,6 +134,25 @@ def test_a_workflow_spends_its_heirs_credits_for_others_only_once_accepted(me, o
     assert workflow.run(office.member).result == "r"
 
 
+def test_what_a_workflow_lends_goes_with_it_and_no_page_around_that(me, office, remove, owner_of):
+    top, opened = page(me), page(me)
+    named, under_opened = page(me, parent_id=top, markdown="價目"), page(me, parent_id=opened)
+    under_named = page(me, parent_id=named)
+    inner = Workflow(me, f"name: inner\nsteps: [{{id: read, tool: read_document, with: {{id: {named}}}}}]")
+    outer = Workflow(me, f"name: outer\nsteps: [{{id: call, tool: {inner.id}}}]")
+    me.put(f"{outer.path}/reach/{opened}", level="view")
+    me.share(outer.id, {f"project:{office.project}": "view"})
+    remove(heir_id=(heir := office.maker).id)
+    assert [owner_of(each) for each in (inner.id, named, opened, under_opened)] == [heir.id] * 4
+    assert (owner_of(top), owner_of(under_named), heir.get(f"/documents/{named}")["parent_id"]) == (None, None, None)
+    assert [each["id"] for each in heir.get(f"{outer.path}/reach")["opened"]] == [opened]
+
+    for each in (inner, outer):
+        heir.post(f"/permissions/{each.id}/accept")
+        heir.post(f"{each.path}/confirm", version=1)
+    assert "價目" in str(outer.run(office.member).result)
+
+
 def test_a_chart_goes_with_its_page_and_a_project_gets_a_new_manager(team, me, at_work, remove, owner_of):
     colleague, work = team.person(), at_work("create_chart")
     me.bring_into(project := me.post("/projects", name="p")["id"], colleague)

@@ -12,6 +12,7 @@ from backend.conversations.attachments import read_attachment
 from backend.conversations.workplace import Workplace
 from backend.core.database import reading, scanning
 from backend.core.errors import Refusal
+from backend.core.fairness import FairLimiter
 from backend.core.settings import settings
 from backend.core.strings import clean
 from backend.documents.documents import MAX_CHARACTERS, view_document
@@ -37,7 +38,7 @@ def read_table(id, columns=None):
         records.extend([dict(zip(names, row)) for row in rows])
     return records
 """
-_places = asyncio.Semaphore(AT_ONCE)
+_slots = FairLimiter(AT_ONCE, per_person=AT_ONCE // 2)
 
 
 class RunPython(Arguments):
@@ -125,7 +126,7 @@ async def _run(place: Workplace, script: RunPython) -> Json:
 async def _result_of(script: RunPython, host: _Host) -> Json:
     printed = monty.CollectString(PRINTED_BYTES)
     try:
-        async with _places, asyncio.timeout(SECONDS_WITH_READING):
+        async with _slots.slot(), asyncio.timeout(SECONDS_WITH_READING):
             last = await _execute(script.code, host, printed)
     except TimeoutError:
         fault = f"The script took more than {SECONDS_WITH_READING} seconds."

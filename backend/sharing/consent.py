@@ -21,11 +21,11 @@ _IS_DATA = (col(_data.kind) != ItemKind.AGENT) & col(_data.trashed_at).is_(None)
 _GIVEN_DATA = sa.exists().where(
     col(_grant.grantee) == sa.literal("agent:") + col(Item.id), col(_data.id) == col(_grant.item_id), _IS_DATA
 )
-_OWNERS_OPEN_DATA = sa.exists().where(
-    col(_data.owner_id) == col(Item.owner_id),
-    col(_data.project_id).is_(None),
-    _IS_DATA,
-    sa.exists().where(col(_grant.item_id) == col(_data.id), col(_grant.grantee) == ALL_AGENTS),
+# Worked out once for a statement. Looking through its owner's items for each agent would be quadratic.
+_OWNERS_OPEN_DATA = col(Item.owner_id).in_(
+    sa.select(col(_data.owner_id))
+    .join(_grant, col(_grant.item_id) == col(_data.id))
+    .where(col(_grant.grantee) == ALL_AGENTS, col(_data.project_id).is_(None), _IS_DATA)
 )
 
 NEEDS_CONSENT = (col(Item.kind) == ItemKind.AGENT) & col(Item.project_id).is_(None) & ~col(Item.serves_others)

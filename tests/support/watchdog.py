@@ -114,7 +114,7 @@ def _describe(stack):
     return "\n".join(f"  {file}:{line} in {function}" for file, line, function in shown)
 
 
-def _run_cowork_watched():
+def run_cowork_watched():
     import uvicorn  # noqa: PLC0415
 
     from cowork_app.cli import main  # noqa: PLC0415
@@ -137,4 +137,4 @@ def _run_cowork_watched():
 
 
 if __name__ == "__main__":
-    _run_cowork_watched()
+    run_cowork_watched()

@@ -19,6 +19,7 @@ from backend.core.prepared import Prepared
 
 MAX_DEATHS = 3
 TAKEN_IN_A_COMMIT = 30
+BULK_AT_ONCE = 2
 
 
 class JobKind(StrEnum):
@@ -105,6 +106,12 @@ _UNCLAIMED = Prepared(
     .where(_CLAIMABLE, *(_job.kind != kind for kind in BULK_KINDS))
     .order_by(_job.due_at)
     .limit(5000)
+)
+_NEXT_IN_BULK = (
+    sa.select(_job.kind, _job.subject_id, _job.due_at, _CLAIMABLE)
+    .where(_job.kind.in_(BULK_KINDS), _job.due_at <= sa.bindparam("now"))
+    .order_by(_job.kind != JobKind.FIRE, _job.due_at, _job.subject_id)  # clearing up can wait
+    .limit(BULK_AT_ONCE + 1)
 )
 _NEXT_DUE = Prepared(
     sa.select(
@@ -241,6 +248,17 @@ async def retire(db: Transaction, worker_id: str) -> None:
 async def unclaimed(db: Database, now: datetime) -> list[tuple[JobKind, str, datetime]]:
     """The due jobs that no living worker holds, apart from those of `BULK_KINDS`."""
     return await db.ask(_UNCLAIMED, now=now)
+
+
+async def next_in_bulk(db: Database, now: datetime) -> tuple[list[tuple[JobKind, str, datetime]], bool]:
+    """Return the few jobs of `BULK_KINDS` to start now, and whether more wait behind them.
+
+    Sent all at once, they would queue in the broker and for the database ahead of everyone's requests. Those that a
+    worker holds count among the few, so a backlog goes no faster than the workers do.
+    """
+    rows = (await db.run(_NEXT_IN_BULK, {"now": now})).all()
+    free = [(kind, subject_id, due_at) for kind, subject_id, due_at, claimable in rows[:BULK_AT_ONCE] if claimable]
+    return free, len(rows) > BULK_AT_ONCE
 
 
 async def next_due(db: Database, now: datetime) -> datetime | None:

@@ -12,7 +12,6 @@ from backend.core.broker import nudge
 from backend.core.database import reading
 from backend.core.outages import Outage
 from backend.core.settings import settings
-from backend.worker.backlog import next_in_bulk
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +51,7 @@ class Timekeeper:
         now, moment = clock.now(), time.monotonic()
         async with reading() as db:
             due, following = await jobs.unclaimed(db, now), await jobs.next_due(db, now)
-            bulk, backlog = await next_in_bulk(db, now)
+            bulk, backlog = await jobs.next_in_bulk(db, now)
         due += bulk
         self.wakes_at = min(self.wakes_at, following or self.wakes_at)
         if backlog:

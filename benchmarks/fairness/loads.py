@@ -107,6 +107,7 @@ def table_queries(team):
 @contextmanager
 def uploads(team):
     content = workbook(訂單=list(orders(20_000)))
+    team.me.attach(content, "orders.xlsx")  # the first workbook after a start also loads its library
     yield partial(_side_by_side, lambda _: team.me.attach(content, "orders.xlsx"), range(30), 30)
 
 

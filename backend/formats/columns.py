@@ -17,6 +17,7 @@ _ROC = re.compile(rf"(?:\A|{END})\d{{3}}[-./]")
 _SEPARATED = re.compile(r"[.,]")
 _WHOLE = Reading("whole", ColumnType.NUMBER, r"-?(?:0|[1-9]\d{0,14})", float)
 _CODE = re.compile(r"[0+(][\d() -]+|\d{16,}")
+_ONE_DECIMAL = re.compile(rf"(?:\A|(?<={END}))(\d+\.\d0?)(?={END})")
 
 
 @dataclass
@@ -85,6 +86,8 @@ class RawColumn:
         chosen = first if agreed else next((each for each in self.readings if each.name in preferred), None)
         if len(named) > 1 or ("%" in named and not self._all_percentages()):
             yield Note("import.mixed_units", column=self.name, units=" ".join(sorted(self.units)))
+        elif clause := self._clause_number():
+            yield Note("import.clause_numbers", column=self.name, value=clause)
         elif not chosen:
             example = next(cell for cell in self._cells() if len(cell) > 4 and not cell.isdecimal())  # noqa: PLR2004
             yield Note(f"import.two_ways_{first.type}", column=self.name, value=example)
@@ -102,6 +105,15 @@ class RawColumn:
 
     def _cells(self) -> Iterator[str]:
         return (cell for batch in self.batches for cell in _NO_VALUE.sub("", narrow(batch)).split(END) if cell)
+
+    def _clause_number(self) -> str | None:
+        """Return a cell such as 1.10 in a column that also has 1.1 and 1.9. As a number it would be the same as 1.1."""
+        if not any(f".9{END}" in batch for batch in self.batches):
+            return None
+        cells = {cell for batch in self.batches for cell in _ONE_DECIMAL.findall(batch)}
+        return min(
+            (each for each in cells if each.endswith(".10") and {each[:-1], f"{each[:-2]}9"} <= cells), default=None
+        )
 
     def _all_percentages(self) -> bool:
         return all("%" in cell or cell == "0" for cell in self._cells())

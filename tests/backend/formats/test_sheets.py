@@ -136,6 +136,7 @@ def test_values_are_read_as_people_write_them(read, cells, values, said):
         (["101-1-1", "102-2-3"], []),
         (["192.168.100.101"], ["two_ways_number"]),
         (["12%", "12"], ["mixed_units"]),
+        (["1.1", "1.9", "1.10"], ["clause_numbers"]),
     ],
 )
 def test_codes_and_whatever_can_be_read_two_ways_stay_text(read, cells, said):

@@ -8,6 +8,7 @@ from backend.core.errors import TooLarge
 from backend.formats.source import MAX_MEGABYTES
 
 JSON_MEGABYTES = 32  # the longest document, with every character escaped
+JSON_VALUES = 2_100_000  # above the longest document, which may be all commas
 FORM_OVERHEAD = 2**16
 
 
@@ -29,14 +30,17 @@ class BodyLimit:
             return
         is_upload = scope["path"].endswith(("/attachments", "/import", "/data"))
         key, megabytes = ("file_too_large", MAX_MEGABYTES) if is_upload else ("request_too_large", JSON_MEGABYTES)
-        announced, received = int(Headers(scope=scope).get("content-length", 0)), 0
+        announced, received, values = int(Headers(scope=scope).get("content-length", 0)), 0, 0
 
         async def receive_within_limit() -> Message:
-            nonlocal received
+            nonlocal received, values
             message = await receive()
-            received += len(message.get("body", b""))
+            received += len(body := message.get("body", b""))
             if max(announced, received) > megabytes * 2**20 + FORM_OVERHEAD:
                 raise BodyTooLarge(TooLarge(key, megabytes=megabytes))
+            # JSON is parsed on the event loop, before the caller is known, and millions of values would take seconds.
+            if not is_upload and (values := values + sum(map(body.count, b",[{"))) > JSON_VALUES:
+                raise BodyTooLarge(TooLarge("request_too_many_values", limit=f"{JSON_VALUES:,}"))
             return message
 
         await self.app(scope, receive_within_limit, send)

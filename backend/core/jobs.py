@@ -143,11 +143,11 @@ async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: date
     """Make a job ready, now or at `due_at`. A job that was already there starts afresh.
 
     One that is ready goes to this process's own worker if that has room, claimed in the same commit. Otherwise it goes
-    through the broker.
+    through the broker. `BULK_KINDS` always wait for the timekeeper, which paces them.
     """
     fresh = {"due_at": due_at or clock.now(), "worker_id": None, "token": None, "stopped": False, "deaths": 0}
-    if due_at:
-        db.after_commit(events.publish, events.TimerSet(due_at))
+    if due_at or kind in BULK_KINDS:
+        db.after_commit(events.publish, events.TimerSet(fresh["due_at"]))
     elif taker and taker.has_room() and len(db.if_in_doubt) < TAKEN_IN_A_COMMIT:
         lease = Lease(kind, subject_id, new_id("t"), 0)
         fresh |= {"worker_id": taker.id, "token": lease.token}

@@ -9,7 +9,7 @@ from typing import Any
 
 import aiosqlite
 
-_SLOW = ("DROP TABLE",)
+_SLOW = ("DROP TABLE", "DELETE")  # a deletion can cascade to any number of rows
 LOCK_SECONDS = 30
 LOCK_PAUSE_SECONDS = 0.005
 
@@ -32,7 +32,7 @@ class _Threaded(aiosqlite.Connection):
 
 
 class _Connection(_Threaded):
-    """Only what waits, for the disk, goes to aiosqlite's thread.
+    """Only what waits for the disk, or may take long, goes to aiosqlite's thread.
 
     A statement takes microseconds, and its four trips to that thread and back took a quarter of a round's CPU.
     """

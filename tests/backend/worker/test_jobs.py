@@ -13,7 +13,7 @@ from backend.worker.worker import Worker
 from tests.support.model import delegate
 from tests.support.waiting import eventually
 
-KIND = JobKind.DROP_ATTACHMENT
+KIND = JobKind.RESET_MAIL
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import asynccontextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import reflex as rx
@@ -20,6 +20,7 @@ from backend.core.events import Part
 from backend.core.outages import Outage
 from backend.modes.status import status_of
 from backend.task_mode.sidebar import sidebar_of
+from cowork_app.hosting.sockets import is_connected
 from cowork_app.state.conversation import ConversationState, Heading, show_heading
 from cowork_app.state.frame import read_listing, show_account, show_list
 from cowork_app.state.messages import read_recent, show_draft, show_messages
@@ -30,8 +31,9 @@ from cowork_app.state.tabs import TABS, Tab
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 300
-BATCH = 4
+BATCH = 2
 BUSY_TAB_SECONDS = 0.25
+BUSY_SUBJECT_SECONDS = 5  # the push of a streaming reply goes on until the reply ends
 FOLLOW_SECONDS = 0.5
 LIST_PAUSE_SECONDS = 0.05  # the list is less urgent than the open conversation, and changes in bursts
 
@@ -66,7 +68,7 @@ class Live:
         """Forgets closed tabs, makes up for lost events, ends expired sign-ins, and keeps idle tabs' state alive."""
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
-            for tab in [tab for tab in TABS if not self._connected(tab.token)]:
+            for tab in [tab for tab in TABS if not is_connected(self.app, tab.token)]:
                 TABS.remove(tab)
             self.hear(events.Missed())
 
@@ -92,10 +94,12 @@ class Live:
         del self.pending[key], self.pumps[key]
 
     async def _push_everything(self, _subject: str, _changes: dict[Any, Any]) -> None:
-        conversations = (each for each in list(TABS.by_conversation) if self._showing(each))
-        await _in_batches(self._soon(self._push_conversation, each, dict.fromkeys(Part)) for each in conversations)
-        for push in (self._push_account, self._push_list):
-            await _in_batches(self._soon(push, each, {}) for each in list(TABS.by_person) if self._of(each))
+        pushes = chain(
+            (self._soon(self._push_conversation, each, dict.fromkeys(Part)) for each in list(TABS.by_conversation)),
+            (self._soon(self._push_account, each, {}) for each in list(TABS.by_person)),
+            (self._soon(self._push_list, each, {}) for each in list(TABS.by_person)),
+        )
+        await _in_batches(pushes, BUSY_SUBJECT_SECONDS)
 
     async def _push_conversation(self, conversation_id: str, changes: dict[Any, Any]) -> None:
         status = sidebar = recent = None
@@ -142,7 +146,7 @@ class Live:
     async def tick(self) -> None:
         while True:
             await asyncio.sleep(FOLLOW_SECONDS)
-            for person_id in {tab.person_id for tab in TABS if tab.busy and self._connected(tab.token)}:
+            for person_id in {tab.person_id for tab in TABS if tab.busy and is_connected(self.app, tab.token)}:
                 self._soon(self._push_followed, person_id, {})
 
     async def _push_account(self, person_id: str, _changes: dict[Any, Any]) -> None:
@@ -167,7 +171,8 @@ class Live:
                 if current := TABS.get(tab.token):
                     await write(state, current)  # pyright: ignore[reportArgumentType]
 
-        await _in_batches(self._spawn(into(tab)) for tab in tabs)
+        # A tab that is busy with a long event gets its turn later, in order, and holds up no other for long.
+        await _in_batches((self._spawn(into(tab)) for tab in tabs), BUSY_TAB_SECONDS)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self.tasks.add(task := asyncio.create_task(work))
@@ -175,22 +180,16 @@ class Live:
         return task
 
     def _showing(self, conversation_id: str) -> list[Tab]:
-        return [tab for tab in TABS.by_conversation.get(conversation_id, ()) if self._connected(tab.token)]
+        return [tab for tab in TABS.by_conversation.get(conversation_id, ()) if is_connected(self.app, tab.token)]
 
     def _of(self, person_id: str) -> list[Tab]:
-        return [tab for tab in TABS.by_person.get(person_id, ()) if self._connected(tab.token)]
-
-    def _connected(self, token: str) -> bool:
-        return bool(self.app.event_namespace and token in self.app.event_namespace.token_to_sid)
+        return [tab for tab in TABS.by_person.get(person_id, ()) if is_connected(self.app, tab.token)]
 
 
-async def _in_batches(tasks: Iterator[asyncio.Task[None]]) -> None:
-    """Start a few tasks at a time, so that the loop answers others in between.
-
-    A tab that is busy with a long event gets its turn later, in order, and holds up no other for long.
-    """
+async def _in_batches(tasks: Iterator[asyncio.Task[None]], timeout: float) -> None:
+    """Start a few tasks at a time, so that the loop answers others in between. A batch that times out runs on."""
     while batch := list(islice(tasks, BATCH)):
-        await asyncio.wait(batch, timeout=BUSY_TAB_SECONDS)
+        await asyncio.wait(batch, timeout=timeout)
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ import os
 import signal
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import cache
 from typing import Any, TypeVar, TypeVarTuple
@@ -70,9 +70,16 @@ def _call(function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         raise _Relayed(refusal.key, {language: refusal.message(language) for language in Language}) from None
 
 
-async def run_in_process(person_id: str, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
-    """`function` must have no effect: if a worker has died, it is called again in a new pool."""
+async def run_in_process(
+    person_id: str, function: Callable[[*Ts], T], *arguments: *Ts, check: Callable[[], Awaitable[None]] | None = None
+) -> T:
+    """Call a function that has no effect: if a worker has died, it is called again in a new pool.
+
+    `check` is awaited when its turn has come, and raises if the result is no longer wanted.
+    """
     async with _slots.slot(person_id):
+        if check:
+            await check()
         pool, run = _pool(), asyncio.get_running_loop().run_in_executor
         try:
             return await run(pool, _call, function, arguments)
@@ -91,11 +98,11 @@ async def planned(person_id: str, source: str) -> Plan:
     return plan
 
 
-async def render(person_id: str, given: Given, values: Mapping[str, Any]) -> Any:
+async def render(person_id: str, given: Given, values: Mapping[str, Any], check: Callable[[], Awaitable[None]]) -> Any:
     """Only the values that it uses are sent."""
     used = {
         **values,
         "inputs": {name: each for name, each in values["inputs"].items() if given.uses_input(name)},
         "steps": {name: values["steps"][name] for name in given.parts_of("steps")},
     }
-    return await run_in_process(person_id, filled, given.written, used, given.is_condition)
+    return await run_in_process(person_id, filled, given.written, used, given.is_condition, check=check)

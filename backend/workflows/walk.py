@@ -83,14 +83,13 @@ class Walk:
         return await self._filled(self.plan.result, {"inputs": inputs, "steps": values})
 
     async def _filled(self, given: Given, values: Mapping[str, Any]) -> Any:
-        """One at a time, so that a stop or a failure finds the others not yet begun."""
+        """One at a time, so that the person's other runs and pages take turns with this one."""
         if not given.has_templates:
             return given.written
         async with self.rendering:
             if self.failure:
                 raise self.failure
-            await self.guard.require_unless_recent()
-            return await render(self.person_id, given, values)
+            return await render(self.person_id, given, values, self.guard.require_unless_recent)
 
     async def _block(self, block: Sequence[Planned], outer: _Place) -> dict[str, Any]:
         """Each step starts when those that it needs have ended."""

@@ -119,11 +119,6 @@ _STATUS = sa.case(
     else_=RunStatus.STOPPED.value,
 )
 _BY_HAND = col(Conversation.mode) == Mode.WORKFLOW
-_UNITS = (
-    select(func.coalesce(func.sum(Usage.units), 0))
-    .where(Usage.conversation_id == RunRecord.conversation_id, Usage.work_id == RunRecord.id)
-    .scalar_subquery()
-)
 UNFINISHED = (RunStatus.RUNNING, RunStatus.AWAITING_APPROVAL)
 
 
@@ -134,7 +129,13 @@ async def _listed(db: Database, person: Person, limit: int, *conditions: Conditi
     owns_workflow = sa.exists().where(col(Item.id) == RunRecord.workflow_id, col(Item.owner_id) == person.id)
     query = (
         sa.select(
-            col(RunRecord.id), col(RunRecord.created_at), _STATUS, col(RunRecord.by_hand), col(Person.name), _UNITS, own
+            col(RunRecord.id),
+            col(RunRecord.created_at),
+            _STATUS,
+            col(RunRecord.by_hand),
+            col(Person.name),
+            col(RunRecord.conversation_id),
+            own,
         )
         .outerjoin_from(RunRecord, WorkflowRun, col(WorkflowRun.id) == RunRecord.id)
         .outerjoin(Conversation, col(Conversation.id) == WorkflowRun.conversation_id)
@@ -143,10 +144,16 @@ async def _listed(db: Database, person: Person, limit: int, *conditions: Conditi
             own | (owns_workflow & ((col(RunRecord.person_id) != person.id) | ~col(Conversation.deleted))), *conditions
         )
     )
-    rows = await db.run(query.order_by(col(RunRecord.id).desc()).limit(limit))
+    rows = (await db.run(query.order_by(col(RunRecord.id).desc()).limit(limit))).all()
+    spent = select(Usage.work_id, func.sum(Usage.units)).group_by(Usage.work_id)
+    units = dict(
+        (await db.exec(spent.where(col(Usage.conversation_id).in_({row.conversation_id for row in rows})))).all()
+    )
     return [
-        ListedRun(its_id, at, RunStatus(status), by_hand, name or "-", to_credits(int(units)), bool(can_open))
-        for its_id, at, status, by_hand, name, units, can_open in rows
+        ListedRun(
+            its_id, at, RunStatus(status), by_hand, name or "-", to_credits(int(units.get(its_id, 0))), bool(can_open)
+        )
+        for its_id, at, status, by_hand, name, _, can_open in rows
     ]
 
 

@@ -39,7 +39,7 @@ from backend.workflows.runs import fail_runs as fail_runs  # noqa: PLC0414
 from backend.workflows.steps import CUT_OFF, EMPTY
 from backend.workflows.tables import StepRun, VersionSummary, WorkflowRun
 from backend.workflows.walk import AT_ONCE, StepFailed, Waits, Walk
-from backend.workflows.workflows import WORKFLOWS, latest_summary
+from backend.workflows.workflows import WORKFLOWS, latest_summaries, latest_summary
 
 MAX_DEPTH = 5
 DESCRIPTION_LENGTH = 1024  # the most that some providers take
@@ -197,7 +197,8 @@ async def workflow_tools(db: Database, names: Sequence[str], reachable: Conditio
     if not (ids := list(filter(is_workflow, names))):
         return []
     found = (await db.exec(WORKFLOWS.where(col(Agent.id).in_(ids), reachable).order_by(Agent.id))).all()
-    return [as_tool(each, await latest_summary(db, each.id)) for each in found]
+    versions = await latest_summaries(db, [each.id for each in found])
+    return [as_tool(each, versions[each.id]) for each in found]
 
 
 def as_tool(workflow: Agent, version: VersionSummary) -> Procedure:

@@ -8,11 +8,9 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
-from backend.core.database import reading
 from backend.core.errors import Conflict
 from backend.core.prompts import prompt
 from backend.core.strings import clean_json
-from backend.credits.ledger import Cost
 from backend.everyday.always import READ_MORE
 from backend.everyday.groups import AgentTool
 from backend.llm.rounds import Call, Json, Reply
@@ -23,7 +21,7 @@ from backend.loop.progress import Progress
 from backend.loop.tools import Tool
 from backend.loop.transcript import StepKind, Transcript, last_answer, setup_of, stored
 from backend.workflows.definition import Kind, Values, schema_of
-from backend.workflows.guard import Guard, Halted
+from backend.workflows.guard import Halted
 from backend.workflows.operations import as_text
 from backend.workflows.plan import Planned
 
@@ -32,38 +30,6 @@ EMPTY = "Your reply was empty. Give your answer now."
 MAX_ITEMS = 1000
 GIVE_RESULT = "give_result"
 _CALL = "call"
-
-
-class StepProgress(Progress):
-    """The loop's progress, which also halts when the run's guard refuses."""
-
-    def __init__(self, work: Assignment[Any], transcript: Transcript, guard: Guard) -> None:
-        super().__init__(replace(work, between_rounds=self._check), transcript, stopped=False, deadline=guard.deadline)
-        self.guard, self._calls_unchecked = guard, False
-
-    async def _check(self, _latest: object = None) -> None:
-        async with reading() as db:
-            await self.guard.refresh(db)
-
-    def halt(self) -> Finished | None:
-        return Finished(Ending.STOPPED) if self.guard.refusal else super().halt()
-
-    async def is_stopped(self) -> bool:
-        await self._check()
-        return await super().is_stopped() or bool(self.guard.refusal)
-
-    def take_reply(self, body: Json, cost: Cost) -> None:
-        super().take_reply(body, cost)
-        self._calls_unchecked = bool(self.transcript.rounds[-1].reply.calls)
-
-    async def store_reply(self) -> None:
-        """The loop does this before any call that has an effect, and access may have ended during the round."""
-        await super().store_reply()
-        if self._calls_unchecked:
-            self._calls_unchecked = False
-            await self._check()
-            if self.guard.refusal:
-                raise Halted
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ from backend.workflows.guard import Guard, Halted
 from backend.workflows.operations import as_text
 from backend.workflows.plan import Given, Plan, Planned
 from backend.workflows.processes import render
-from backend.workflows.steps import MAX_ITEMS, Leaf, StepProgress
+from backend.workflows.step_progress import StepProgress
+from backend.workflows.steps import MAX_ITEMS, Leaf
 from backend.workflows.tables import StepRun
 
 AT_ONCE = 8

@@ -1,5 +1,6 @@
 """Finding and reading workflows and their versions."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -77,9 +78,15 @@ async def version_number(db: Database, workflow_id: str) -> int:
     return (await db.exec(select(func.count()).where(InstructionsVersion.agent_id == workflow_id))).one()
 
 
+async def latest_summaries(db: Database, workflow_ids: Collection[str]) -> dict[str, VersionSummary]:
+    theirs = select(func.max(InstructionsVersion.id)).where(col(InstructionsVersion.agent_id).in_(workflow_ids))
+    newest = col(VersionSummary.id).in_(theirs.group_by(InstructionsVersion.agent_id).correlate(None))
+    query = select(InstructionsVersion.agent_id, VersionSummary).join(VersionSummary).where(newest)
+    return dict((await db.exec(query)).all())
+
+
 async def latest_summary(db: Database, workflow_id: str) -> VersionSummary:
-    query = select(VersionSummary).join(InstructionsVersion).where(InstructionsVersion.agent_id == workflow_id)
-    return (await db.exec(query.order_by(col(InstructionsVersion.id).desc()).limit(1))).one()
+    return (await latest_summaries(db, [workflow_id]))[workflow_id]
 
 
 async def list_versions(db: Database, workflow_id: str, limit: int) -> list[WorkflowVersion]:

@@ -179,3 +179,13 @@ def test_a_run_ends_at_the_brake_whatever_on_error_says(team, owner, me, lent, m
     assert 11 / credits < (rounds := len(model.of("step"))) <= most
     assert "王擁有 點數已經用完" in workflow.run(me).ended()["error"]
     assert len(model.of("step")) == rounds
+
+
+def test_a_persons_runs_have_few_rounds_under_way_on_one_owners_credits(team, owner, me, lent, model):
+    team.admin.patch(f"/users/{owner.id}", weekly_credits=1)
+    workflow = lent(EACH)
+    runs = [workflow.run(me) for _ in range(5)]
+    eventually(lambda: all(each.read()["steps"][1:] and each.read()["steps"][1]["runs"] == 8 for each in runs))
+    model.always("step", lambda each: each.say("Fine.", credits=12))
+    assert {each.ended()["status"] for each in runs} == {"failed"}
+    assert len(model.of("step")) <= 24  # of 40. A request may begin just before the last one is charged

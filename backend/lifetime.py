@@ -1,6 +1,8 @@
 """Starting and ending the backend in a process."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 
 from filelock import FileLock, Timeout
@@ -12,6 +14,9 @@ from backend.core.errors import Conflict
 from backend.core.settings import settings
 from backend.llm import library
 from backend.migrations import migrate
+
+# For `asyncio.to_thread`. Its default is 6 on 2 cores, which one person's web searches or exports could all hold.
+THREADS = 64
 
 
 @contextmanager
@@ -37,6 +42,7 @@ async def database() -> AsyncIterator[None]:
 @asynccontextmanager
 async def services() -> AsyncIterator[None]:
     """What both a web process and a worker need, inside `database`."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     library.start_loading()
     try:
         async with events.connected():

@@ -11,5 +11,6 @@ def refresh_tabs(*_):
     asyncio.get_running_loop().call_soon_threadsafe(events.publish, events.Missed())
 
 
-signal.signal(signal.SIGUSR1, refresh_tabs)
-run_cowork_watched()
+if __name__ == "__main__":
+    signal.signal(signal.SIGUSR1, refresh_tabs)
+    run_cowork_watched(counts_collections=True)

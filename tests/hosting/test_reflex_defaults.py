@@ -24,8 +24,9 @@ def test_it_listens_on_one_loopback_port_in_one_process(site):
     assert [tuple(each.laddr) for each in process.net_connections() if each.status == "LISTEN"] == [
         ("127.0.0.1", site.port)
     ]
-    # Apart from the one that reads files. An earlier test's MCP program may still be ending.
-    eventually(lambda: all("backend.formats.job" in each.info["cmdline"] for each in _children(process)))
+    # Apart from those for files and for workflows' templates. An earlier test's MCP program may still be ending.
+    helpers = re.compile(r"backend\.formats\.job|from multiprocessing\.")
+    eventually(lambda: all(helpers.search(" ".join(each.info["cmdline"])) for each in _children(process)))
 
 
 def _children(process):

@@ -31,8 +31,8 @@ class Watchdog:
     A timer on the loop notes its thread's CPU time. While that timer is late, another thread samples the loop's stack.
     """
 
-    def __init__(self, report, limit=LIMIT_SECONDS):
-        self.report, self.limit = report, limit
+    def __init__(self, report, *, counts_collections=False):
+        self.report, self.counts_collections = report, counts_collections
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._clock = time.pthread_getcpuclockid(self._thread)
         self._stacks, self._began, self._collecting_since = Counter(), time.thread_time(), 0
@@ -52,10 +52,10 @@ class Watchdog:
         """End the present turn's measurement. Call it on the loop."""
         spent, stacks = time.thread_time() - self._began, self._stacks.copy()
         self._stacks, self._began = Counter(), time.thread_time()
-        if spent <= self.limit:
+        if spent <= LIMIT_SECONDS:
             return
         spent -= sum(stacks.pop(stack) for stack in list(stacks) if _is_importing(stack))
-        if spent > self.limit and not _is_a_tests_own(stack := _heaviest(stacks)):
+        if spent > LIMIT_SECONDS and not _is_a_tests_own(stack := _heaviest(stacks)):
             self.report(f"The event loop was blocked for {spent:.2f} s of CPU, mostly in:\n{_describe(stack)}")
 
     def _tick(self):
@@ -73,7 +73,7 @@ class Watchdog:
 
     def _discount_collection(self, phase, _details):
         """A full garbage collection falls on whichever code happens to be running."""
-        if threading.get_ident() != self._thread:
+        if self.counts_collections or threading.get_ident() != self._thread:
             return
         if phase == "start":
             self._collecting_since = time.thread_time()
@@ -114,7 +114,7 @@ def _describe(stack):
     return "\n".join(f"  {file}:{line} in {function}" for file, line, function in shown)
 
 
-def run_cowork_watched():
+def run_cowork_watched(**options):
     import uvicorn  # noqa: PLC0415
 
     from cowork_app.cli import main  # noqa: PLC0415
@@ -126,7 +126,7 @@ def run_cowork_watched():
             file.write(f"{stall}\n\n")
 
     async def watched(server):
-        watchdog = Watchdog(report)
+        watchdog = Watchdog(report, **options)
         try:
             await main_loop(server)
         finally:

@@ -24,7 +24,8 @@ from tests.support.files import delimited, workbook
 from tests.support.model import write
 from tests.support.tab import Tab
 
-HEAVY_TEMPLATE = "{% for a in inputs.rows %}{% for b in inputs.rows %}{% endfor %}{% endfor %}Sum it up."
+# As heavy as a template can be and still end well on a busy machine: one that takes 0.5 s of CPU is refused.
+HEAVY_TEMPLATE = "{% for a in inputs.rows %}{% for b in inputs.columns %}{% endfor %}{% endfor %}Sum it up."
 HEAVY_QUERY = {"unique_by": ["客戶", "日期"], "sort": [{"column": "金額"}]}
 REFRESH_SECONDS = 20
 
@@ -55,10 +56,11 @@ def _until_done(*kinds):
 def templates(team, steps):
     team.model.always("step", lambda each: each.say("Done."))
     listed = "".join(f'\n  - {{id: s{number}, prompt: "{HEAVY_TEMPLATE}"}}' for number in range(steps))
-    workflow = Workflow(team.me, f"name: Heavy\ninputs: [{{name: rows, type: list}}]\nsteps:{listed}")
+    inputs = "[{name: rows, type: list}, {name: columns, type: list}]"
+    workflow = Workflow(team.me, f"name: Heavy\ninputs: {inputs}\nsteps:{listed}")
 
     def run():
-        started = workflow.run(rows=list(range(1000)))
+        started = workflow.run(rows=list(range(1000)), columns=list(range(100)))
         while started.conversation.status["can_stop"]:
             time.sleep(0.5)
         assert started.result == "Done."

@@ -40,6 +40,7 @@ from backend.skills.skills import named_in, skills_that_count
 from backend.toolbox.catalogue import kit_of
 from backend.toolbox.skill_tools import loaded
 from backend.workflows.running import Caller, carry_out, fail_runs, run_called_by
+from backend.workflows.runs import end_early
 from backend.workflows.tables import WorkflowRun
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."
@@ -60,8 +61,12 @@ async def reply(lease: jobs.Lease) -> None:
             run = await _run_of(db, lease, place, turn)
             work = await caller_of(db, lease, place, turn) if run else await _open(db, lease, place, turn)
         except Refusal as refusal:
-            await jobs.finish(db, lease)
-            _post_error(db, conversation, cause := refusal.message(person.language))
+            stopped = await jobs.finish(db, lease)
+            cause = (Conflict("workflow_stopped") if stopped else refusal).message(person.language)
+            if not stopped:
+                _post_error(db, conversation, cause)
+            elif (run := await run_called_by(db, turn.id)) and not run.ended_at:
+                await end_early(db, run, cause, stopped=True)
             await fail_runs(db, conversation.id, turn.id, cause)
             await end_turn(db, conversation, turn)
             return

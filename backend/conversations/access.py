@@ -13,6 +13,7 @@ from backend.core import events, jobs, logs
 from backend.core.connections import embedded
 from backend.core.database import Database, Transaction
 from backend.core.errors import Forbidden, NotFound
+from backend.core.fairness import set_current_person
 from backend.core.rows import Rows
 from backend.llm.tables import Model
 from backend.sharing.tables import Item
@@ -82,6 +83,7 @@ class Holding:
             raise jobs.LeaseLost
         conversation, db.known[lease] = found[0]
         logs.about(conversation_id=conversation.id)
+        set_current_person(conversation.person_id)
         return conversation
 
 

@@ -29,7 +29,7 @@ _SIGNS = ("://", "www.")  # quicker to look for
 _CLOSING = ".,;:!?'*_~"
 _CODE = r"^ {0,3}(?P<fence>```|~~~).*?(?:^ {0,3}(?P=fence)|\Z)|`[^`\n]+`"
 _LINKS = re.compile(
-    rf"(?s:{_CODE})|\[[^\]\n]{{0,500}}\]\(<?(?P<linked>{_ADDRESS.pattern})[^)\n]{{0,300}}\)"
+    rf"(?s:{_CODE})|\[[^\[\]\n]{{0,500}}\]\(<?(?P<linked>{_ADDRESS.pattern})[^)\n]{{0,300}}\)"
     rf"|^ {{0,3}}\[[^\]\n^]{{1,100}}\]: *(?P<defined>{_ADDRESS.pattern})[^\n]*|<?(?P<bare>{_ADDRESS.pattern})>?",
     re.IGNORECASE | re.MULTILINE,
 )

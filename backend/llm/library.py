@@ -37,6 +37,7 @@ def _set_up() -> Any:
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler  # noqa: PLC0415
 
     litellm.disable_hf_tokenizer_download = True
+    litellm.disable_token_counter = True  # it would tokenize each streamed prompt on the loop, for a cost we do not use
     litellm.suppress_debug_info = True
     litellm.drop_params = True  # `tool_choice` and `reasoning_effort`, for providers that lack them
     litellm.modify_params = True  # lets Claude go on from a call whose thinking was left out

@@ -9,6 +9,7 @@ from typing import Any
 from backend.core import jobs, logs
 from backend.core.database import reading
 from backend.core.errors import Refusal
+from backend.core.fairness import set_current_person
 from backend.credits.ledger import brake_at_allowance
 from backend.llm.gateway import ask_patiently, ask_until
 from backend.llm.rounds import Json, Request
@@ -24,6 +25,7 @@ LAST_ROUND = "This is your last round and you cannot call tools in it. Write wha
 async def work_on(assignment: Assignment[Any]) -> None:
     """Until its `conclude` has been committed."""
     logs.about(conversation_id=assignment.payer.conversation_id)
+    set_current_person(assignment.payer.person_id)
     transcript = Transcript(
         assignment.lease.subject_id, setup_of(assignment.route, assignment.definitions, assignment.edition)
     )

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 import orjson
 import sqlalchemy as sa
-from sqlmodel import Field, SQLModel, col, delete
+from sqlmodel import Field, SQLModel
 
 from backend.core.columns import choice, packed_json, table_of
 from backend.core.database import Database, Transaction
@@ -147,10 +147,6 @@ async def whole_result(db: Database, transcript_id: str, result_id: str) -> str 
         return None
     step = await db.get(Step, {"transcript_id": transcript_id, "position": int(position)})
     return to_json(step.body["result"]) if step and step.kind is StepKind.RESULT else None
-
-
-async def delete_transcripts(db: Transaction, ids: sa.Select[str]) -> None:
-    await db.exec(delete(Step).where(col(Step.transcript_id).in_(ids)))
 
 
 def excerpt(text_id: str, part: str, offset: int, length: int) -> Json:

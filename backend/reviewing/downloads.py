@@ -139,6 +139,7 @@ async def write_conversation(conversation: Conversation, language: Language, pat
             file.writelines(
                 _as_markdown(each, names[each.role is not Role.USER], language) for each in views if not each.replaced
             )
+            await asyncio.sleep(0)  # SQLite's statements run on the loop, so nothing above has let others in
     return Source(file_name(conversation.title, "md"), path)
 
 

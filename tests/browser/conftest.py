@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import Locator, expect
 
 from tests.support.browser import SCREENS, sign_in
-from tests.support.served import Served
+from tests.support.served import WATCHED_COWORK, Served
 from tests.support.servers import Mailbox
 from tests.support.waiting import PATIENCE, eventually
 
@@ -20,6 +20,7 @@ def site(tmp_path_factory, mailbox):
     mail = {"smtp_url": mailbox.url, "mail_from": "cowork@example.com"}
     with Served(
         tmp_path_factory.mktemp("site"),
+        WATCHED_COWORK,
         task_quiet_seconds=600,
         lease_seconds=2,
         allow_private_hosts="127.0.0.1",

@@ -1,7 +1,10 @@
 import pytest
+from sqlmodel import update
 
 from backend.core import events
+from backend.core.jobs import MAX_DEATHS, Job, JobKind
 from tests.backend.task_mode.scenes import held, kinds, own_key, set_allowance
+from tests.support.client import Workflow
 from tests.support.model import call, email
 from tests.support.waiting import eventually
 
@@ -158,3 +161,14 @@ def test_a_card_that_nobody_answers_expires(asking, model, site, settle, mailbox
     site.pass_time(86_400)
     settle()
     assert (asking.cards[0]["status"], kinds(asking)[-1], held(model), mailbox.messages) == ("expired", "error", [], [])
+
+
+def test_a_stopped_workflow_run_that_keeps_breaking_off_ends_as_stopped(site, me, model):
+    run = Workflow(me, "name: n\nsteps: [{id: one, prompt: Hello}]").run()
+    in_flight = model.take("step")
+    site.stop_worker()
+    in_flight.fail(0)
+    run.conversation.stop()
+    site.call(lambda db: db.run(update(Job).filter_by(kind=JobKind.REPLY, stopped=True).values(deaths=MAX_DEATHS)))
+    site.start_worker()
+    assert run.ended()["status"] == "stopped"

@@ -1,6 +1,9 @@
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
+from backend.conversations.messages import add_message
+from backend.conversations.tables import Conversation, MessageKind
+from backend.modes import purge
 from backend.modes.purge import WAIT_SECONDS
 from tests.backend.task_mode.scenes import held, with_card
 from tests.support.model import TITLE, call, delegate, goal, write
@@ -43,6 +46,23 @@ def test_a_chat_deleted_during_its_reply_is_purged_when_the_reply_comes(team, me
     site.pass_time(WAIT_SECONDS)
     settle()
     assert (held(model), site.call(tables_that_mention, "a-word-of-this-chat")) == ([], [])
+
+
+def test_a_long_conversation_is_purged_in_parts(team, me, model, site, settle, monkeypatch):
+    async def lengthen(db):
+        conversation = await db.get_one(Conversation, chat.id)
+        for _ in range(purge.ROWS_AT_ONCE * 3):
+            add_message(db, conversation, MessageKind.TEXT, "a-word-of-a-long-chat")
+
+    monkeypatch.setattr(purge, "TRANSACTION_SECONDS", 0)
+    chat = team.conversation(mode="chat")
+    model.take("chat").say("Hello.")
+    settle()
+    site.call(lengthen)
+    me.delete(chat.path)
+    settle()
+    assert site.call(tables_that_mention, "a-word-of-a-long-chat") == []
+    assert site.call(lambda db: db.get(Conversation, chat.id)) is None
 
 
 def test_a_title_that_comes_after_the_purge_is_still_charged(team, me, model, settle):

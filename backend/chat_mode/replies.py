@@ -68,7 +68,7 @@ async def reply(lease: jobs.Lease) -> None:
             elif (run := await run_called_by(db, turn.id)) and not run.ended_at:
                 await end_early(db, run, cause, stopped=True)
             await fail_runs(db, conversation.id, turn.id, cause)
-            await end_turn(db, conversation, turn)
+            await end_turn(db, conversation, turn, stopped=stopped)
             return
     if isinstance(work, Assignment):
         await _by_model(work, turn)

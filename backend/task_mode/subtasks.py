@@ -24,6 +24,8 @@ from backend.loop.assignment import MAX_ROUNDS, Assignment, Ending, Failed, Fini
 from backend.loop.loop import work_on
 from backend.loop.tools import SHOWN_AT_ONCE
 from backend.loop.transcript import Round, open_transcript
+from backend.sharing.access import find_item
+from backend.sharing.consent import may_serve
 from backend.task_mode.checks import brake_at_cap, braked_by
 from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler, hold_subtask
@@ -87,8 +89,10 @@ async def _why_not(
     """The summary of a subtask that must fail without asking the model."""
     if lease.exhausted:
         return text("summary.stopped", language) if subtask.stopped else Conflict("died").message(language)
-    if subtask.begun:  # it goes on after a crash, whatever has changed meanwhile
-        return None
+    if subtask.begun:  # it goes on after a crash, but not with a key that its expert was given for the owner alone
+        consent = may_serve(conversation.agent_id, conversation.person_id)
+        withheld = subtask.expert_id and not await find_item(db, subtask.expert_id, consent)
+        return text("summary.expert_gone", language, name=subtask.assignee) if withheld else None
     if subtask.stopped:
         return text("summary.stopped", language)
     if subtask.expert_id and not await find_expert(

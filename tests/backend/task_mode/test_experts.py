@@ -94,3 +94,15 @@ def test_a_message_after_a_pause_ends_it_although_an_older_run_was_still_unopene
     site.start_worker()
     settle()
     assert (task.status["paused"], task.subtasks) == (None, {"A": "running"})
+
+
+def test_after_a_restart_an_expert_does_not_spend_a_key_that_it_got_meanwhile(team, me, model, site, settle):
+    owner, project = team.person(), me.post("/projects", name="採購部")["id"]
+    me.bring_into(project, owner)
+    expert = team.agent(owner, name="法務")
+    task = team.planned(delegate("A", expert_id=expert), agent=team.agent(project_id=project))
+    model.subtask("A")
+    site.stop_worker()
+    owner.patch(f"/agents/{expert}", keys=own_key(owner))
+    site.start_worker()
+    assert (summaries(model.run("法務")), task.subtasks) == ({"A": GONE}, {"A": "failed"})

@@ -118,8 +118,11 @@ class Progress:
 
     @asynccontextmanager
     async def within_grace(self) -> AsyncIterator[None]:
+        limit = asyncio.timeout(self.deadline + settings().task_grace_seconds - time.monotonic())
         try:
-            async with asyncio.timeout(self.deadline + settings().task_grace_seconds - time.monotonic()):
+            async with limit:
                 yield
         except TimeoutError:
-            raise Abandoned from None
+            if limit.expired():
+                raise Abandoned from None
+            raise

@@ -20,13 +20,11 @@ from backend.core.errors import BadField, Conflict
 from backend.core.prompts import to_json
 from backend.core.settings import settings
 from backend.sharing.access import open_to_agent
-from backend.workflows.definition import Type, Value, Values
+from backend.workflows.definition import ATTACHMENTS, HISTORY, Type, Value, Values
 from backend.workflows.running import Caller
 from backend.workflows.runs import add_run
 from backend.workflows.tables import WorkflowRun
 from backend.workflows.workflows import WORKFLOWS, latest_summary
-
-HISTORY, ATTACHMENTS = "history", "attachments"
 
 
 def place_of(person: Person, conversation: Conversation, agent: Agent, turn: Turn) -> Workplace:

@@ -39,8 +39,8 @@ from backend.sharing.tables import Item
 from backend.skills.skills import named_in, skills_that_count
 from backend.toolbox.catalogue import kit_of
 from backend.toolbox.skill_tools import loaded
-from backend.workflows.running import Caller, carry_out, fail_runs, run_called_by
-from backend.workflows.runs import end_early
+from backend.workflows.running import Caller, carry_out
+from backend.workflows.runs import end_early, fail_runs, run_called_by
 from backend.workflows.tables import WorkflowRun
 
 CUT_OFF = "Your reply hit the output limit. Go on exactly where it stopped, without repeating anything."

@@ -24,6 +24,8 @@ from backend.loop.tools import Arguments
 Id = Annotated[str, StringConstraints(pattern=r"^[\p{L}_][\p{L}0-9_]*$", max_length=40)]
 Prose = Annotated[str, StringConstraints(max_length=2000)]
 
+HISTORY, ATTACHMENTS = "history", "attachments"  # inputs that a chat fills in for the workflow that answers it
+
 
 class Type(StrEnum):
     TEXT = "text"

@@ -3,7 +3,7 @@
 import graphlib
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from backend.core.errors import BadField, BadInput
 from backend.core.prompts import to_json
 from backend.core.strings import one_line
-from backend.workflows.definition import KEYS, Definition, Kind, Step, Type, Value, Values, every_step
+from backend.workflows.definition import HISTORY, KEYS, Definition, Kind, Step, Type, Value, Values, every_step
 from backend.workflows.source import Document, Path, read_document
 from backend.workflows.templates import Reference, compile_template, is_template
 
@@ -108,6 +108,19 @@ def plan_of(source: str) -> Plan:
     return _Planner(source, document, definition).plan
 
 
+def item_ids_in(value: Any) -> list[str]:
+    """The ids of pages, tables and files that are written anywhere in a JSON value, in order."""
+    # As JSON, a line break before an id would end in a letter.
+    return _ITEM_ID.findall(re.sub(r"\\.", " ", to_json(value)))
+
+
+def item_ids_entered(inputs: Sequence[Value], values: Mapping[str, Any], limit: int) -> frozenset[str]:
+    """The first `limit` ids that a person put into a run's inputs. Defaults and a chat's history are not theirs."""
+    suggested = set(item_ids_in([each.default for each in inputs]))
+    entered = dict.fromkeys(item_ids_in([each for name, each in values.items() if name != HISTORY]))
+    return frozenset([each for each in entered if each not in suggested][:limit])
+
+
 def _without_blanks(data: Any) -> Any:
     """A key with nothing after it counts as left out. A step's arguments stay as they are."""
     if isinstance(data, dict):
@@ -197,8 +210,7 @@ class _Planner:
 
     def _item_ids(self, given: Given, scope: _Scope) -> frozenset[str]:
         defaults = [each.default for each in self.plan.definition.inputs if given.uses_input(each.name)]
-        # As JSON, a line break before an id would end in a letter.
-        written = frozenset(_ITEM_ID.findall(re.sub(r"\\.", " ", to_json([given.written, defaults]))))
+        written = frozenset(item_ids_in([given.written, defaults]))
         return written | scope.item_ids if any(name == "item" for name, _ in given.uses) else written
 
     def _kind_of(self, step: Step, path: Path) -> Kind:

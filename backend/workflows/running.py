@@ -33,9 +33,8 @@ from backend.workflows.definition import Values, schema_of
 from backend.workflows.guard import Guard, Halted, item_is, requirements_of
 from backend.workflows.plan import Plan, Planned
 from backend.workflows.processes import planned
-from backend.workflows.reach import RunReach, StepPlace, editors_of
+from backend.workflows.reach import Exposure, RunReach, StepPlace, editors_of, exposure_of
 from backend.workflows.runs import add_run, end_early, run_called_by
-from backend.workflows.runs import fail_runs as fail_runs  # noqa: PLC0414
 from backend.workflows.steps import CUT_OFF, EMPTY
 from backend.workflows.tables import StepRun, VersionSummary, WorkflowRun
 from backend.workflows.walk import AT_ONCE, StepFailed, Waits, Walk
@@ -68,8 +67,9 @@ async def carry_out(run: WorkflowRun, caller: Caller) -> WorkflowRun | NeedsCard
     try:
         await guard.require_unless_recent()
         plan = await planned(run.person_id, version.instructions)
+        exposure = await exposure_of(run, workflow.item.owner_id, plan, caller.place)
         async with reading() as db:
-            walk = await _walk_of(db, run, workflow, plan, caller, guard)
+            walk = await _walk_of(db, run, workflow, plan, caller, guard, exposure)
         result = await walk.through(run.inputs)
     except Waits as waits:
         async with reading() as db:
@@ -111,7 +111,9 @@ async def _guard_of(db: Database, run: WorkflowRun, workflow: Agent, caller: Cal
     return Guard([*outer, *requirements_of(run, workflow.item.owner_id, access)], caller.lease, caller.deadline)
 
 
-async def _walk_of(db: Database, run: WorkflowRun, workflow: Agent, plan: Plan, caller: Caller, guard: Guard) -> Walk:
+async def _walk_of(
+    db: Database, run: WorkflowRun, workflow: Agent, plan: Plan, caller: Caller, guard: Guard, exposure: Exposure
+) -> Walk:
     outer, owner = caller.place, await db.get_one(Person, workflow.item.owner_id)
     summary = await db.get_one(VersionSummary, run.version_id)
     editors = await editors_of(db, summary.author_ids, owner.id)
@@ -122,7 +124,7 @@ async def _walk_of(db: Database, run: WorkflowRun, workflow: Agent, plan: Plan, 
         depth, allowance, editors = outer.depth + 1, outer.allowance, [*outer.run_reach.editors, *editors]
     if depth >= MAX_DEPTH:
         raise Conflict("workflow_too_deep", limit=MAX_DEPTH)
-    reach, named = RunReach(workflow.item, run.person_id, editors), summary.named_by(owner.id)
+    reach, named = RunReach(workflow.item, run.person_id, editors, exposure), summary.named_by(owner.id)
     routes = await _routes_of(db, workflow, plan)
     place = StepPlace(
         *(outer.person, outer.conversation, workflow, "", outer.read_input),

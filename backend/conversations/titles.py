@@ -1,6 +1,7 @@
 """A conversation's title, written by its model."""
 
 import re
+import sys
 import time
 from contextlib import suppress
 
@@ -21,6 +22,7 @@ from backend.core import jobs, logs
 from backend.core.database import Database, reading, transaction
 from backend.core.errors import Refusal
 from backend.core.events import Part
+from backend.core.fairness import FairLimiter
 from backend.core.prompts import prompt
 from backend.core.rows import Rows
 from backend.core.strings import one_line
@@ -37,6 +39,8 @@ RETRY_SECONDS = 30
 _LABEL = re.compile(r"^(title|標題)\s*[:：]", re.IGNORECASE)
 _QUOTES = ('""', "''", "“”", "「」", "『』")
 
+MAX_AT_ONCE = 10  # for one person: each is charged only when it comes back, so more could all spend the same credits
+_slots = FairLimiter(sys.maxsize, per_person=MAX_AT_ONCE)
 
 _ABOUT = Rows(
     select(Conversation.id)
@@ -60,17 +64,26 @@ async def write_title(lease: jobs.Lease) -> None:
     async with reading() as db:
         conversation = next(iter(await db.load(_ABOUT, id=lease.subject_id)), None)
         agent = conversation and await db.get_one(Agent, conversation.agent_id)
-        question = await _question(db, conversation, agent) if conversation and agent and not lease.exhausted else None
     logs.about(conversation_id=lease.subject_id)
+    if conversation and agent and not lease.exhausted:
+        async with _slots.slot(conversation.person_id):
+            await _ask_and_store(lease, conversation, agent)
+    else:
+        async with transaction() as db:
+            await jobs.finish(db, lease)
+
+
+async def _ask_and_store(lease: jobs.Lease, conversation: Conversation, agent: Agent) -> None:
+    async with reading() as db:
+        question = await _question(db, conversation, agent)
     answer = None
     if question:
         with suppress(Refusal):
             answer = await ask_patiently(*question, deadline=time.monotonic() + RETRY_SECONDS, stopped=_never)
     async with transaction() as db:
-        if conversation:
-            await lock_person(db, conversation.person_id)
+        await lock_person(db, conversation.person_id)
         await jobs.finish(db, lease)
-        if answer and conversation and agent:
+        if answer:
             current = await db.get(Conversation, conversation.id)
             reply, cost = answer
             await charge(db, payer_for(conversation, agent, Purpose.TITLE), cost)

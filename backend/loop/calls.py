@@ -89,6 +89,8 @@ class Calls:
         except Exception as error:
             if isinstance(error, jobs.LeaseLost) or (isinstance(error, Outage) and not error.is_disk_full):
                 raise
+            if not isinstance(error, ToolError | Refusal | Outage):
+                log.warning("Calls failed together, and are run one by one", exc_info=True)
             return False
         return True
 
@@ -169,8 +171,12 @@ class Calls:
         try:
             async with self._preparing():  # it has begun, so a stop no longer holds it back
                 return _Ready(tool, await tool.prepare(self.work.context, checked.given), by_card=False)
-        except Abandoned as error:
-            raise (ToolError(OUTCOME_UNKNOWN) if tool.once else error) from None
+        except Exception as error:
+            certain = isinstance(error, ToolError | Refusal | Outage) and not isinstance(error, Abandoned)
+            if certain or not tool.once:
+                raise
+            log.warning("The outcome of %s in %s is unknown", call.name, self.progress.transcript.id, exc_info=True)
+            raise ToolError(OUTCOME_UNKNOWN) from None
 
     async def _finish(self, call: Call, getting_ready: Awaitable[_Ready | NeedsCard]) -> NeedsCard | None:
         try:
@@ -196,8 +202,14 @@ class Calls:
         except (jobs.LeaseLost, Outage):
             raise
         except Exception as error:
-            await self._store_result(call, {"error": self._explain(call, error)})
+            await self._store_failure(call, {"error": self._explain(call, error)})
         return None
+
+    async def _store_failure(self, call: Call, failure: Json) -> None:
+        """Parts that were tried before the failure keep their results, so that nobody sends them again."""
+        tried = self.latest.parts.get(call.id, {})
+        results = [*results_so_far(list(tried), tried), *results_of_whole(failure)]
+        await self._store_result(call, failure | ({"results": dict(tried)} if tried else {}), results)
 
     def _approval_of(self, call: Call) -> Answer | None:
         if not (answer := self.work.answer) or answer.call_id != call.id:

@@ -19,7 +19,7 @@ from backend.core.database import Database, Transaction, reading, transaction
 from backend.core.prompts import to_json
 from backend.core.strings import one_line
 from backend.llm.rounds import Json
-from backend.loop.calls import OUTCOME_UNKNOWN
+from backend.loop.outcomes import OUTCOME_UNKNOWN
 from backend.loop.tools import Approved, Tool, ToolError
 
 DESCRIPTION_LENGTH = 1024  # the most that some providers take

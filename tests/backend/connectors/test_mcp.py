@@ -9,7 +9,7 @@ from sqlmodel import select
 from backend.connectors.mcp import pool
 from backend.connectors.mcp.schemas import repaired
 from backend.connectors.mcp.tables import McpServer, OAuthValue
-from backend.loop.calls import OUTCOME_UNKNOWN
+from backend.loop.outcomes import OUTCOME_UNKNOWN
 from tests.support.mcp_servers import ODD, TIME, Issuer, Shop, from_npm
 from tests.support.model import call
 from tests.support.waiting import eventually
@@ -138,6 +138,17 @@ def test_a_call_that_a_restart_interrupts_is_not_made_again(site, me, shop, at_w
     site.start_worker()
     shop.open.set()
     assert (work.results(), len(shop.placed)) == ([{"error": OUTCOME_UNKNOWN}], 1)
+
+
+def test_a_call_that_outlasts_the_time_limit_has_an_unknown_outcome(me, shop, at_work, configure):
+    work = at_work(name := add(me, url=shop.url)["place_order"])
+    card = work.ask(call(name, product="茶", count=1))
+    shop.open.clear()
+    configure(task_time_limit_seconds=2, task_grace_seconds=0)
+    work.task.answer(card, "approve")
+    eventually(lambda: work.task.subtasks[work.title] == "failed")
+    shop.open.set()
+    assert work.task.cards[0]["outcome"] == "unknown"
 
 
 def test_with_200_tools_the_request_is_one_that_providers_take(site, me, at_work):

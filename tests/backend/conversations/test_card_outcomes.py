@@ -99,3 +99,13 @@ def test_a_chats_card_shows_its_result_too(team, me, model, mailbox):
 )
 def test_a_call_is_as_done_as_its_parts(parts, whole):
     assert overall_status([PartResult("", CallStatus(each)) for each in parts.split()]) == whole
+
+
+def test_copies_that_went_stay_done_when_the_rest_cannot_go(at_work, mailbox, configure):
+    async def then_clear_the_mail_settings(*details):
+        configure(smtp_url=None)
+        return await accept(*details)
+
+    accept, mailbox.handle_DATA, work = mailbox.handle_DATA, then_clear_the_mail_settings, at_work("send_email")
+    [result] = work.answer(work.ask(email(to=[GOOD, "b@example.com"], separately=True)))
+    assert (result["results"], work.task.cards[0]["outcome"], len(mailbox.messages)) == ({GOOD: "done"}, "partial", 1)

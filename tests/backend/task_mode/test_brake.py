@@ -1,6 +1,7 @@
 import pytest
 
 from backend.chat_mode.queueing import MAX_REPLIES_AT_ONCE
+from backend.conversations import titles
 from tests.backend.task_mode.scenes import (
     STOPPED,
     end_every_run,
@@ -14,7 +15,7 @@ from tests.backend.task_mode.scenes import (
     summaries,
     with_card,
 )
-from tests.support.model import delegate, goal
+from tests.support.model import TITLE, delegate, email, goal
 from tests.support.waiting import eventually
 
 NO_CREDITS = "你的點數已經用完了。"
@@ -139,3 +140,29 @@ def test_a_chat_that_waited_is_answered_when_another_ends(team, model, settle):
     model.take("chat").say("好")
     model.take("chat", "最後一個").say("輪到了")
     assert eventually(lambda: last.written) == [("text", "輪到了")]
+
+
+def test_chats_that_go_on_after_their_cards_wait_their_turn_too(team, model, settle, mailbox):
+    agent, chats = team.agent(tools=["send_email"]), []
+    for _ in range(MAX_REPLIES_AT_ONCE + 2):
+        chats.append(team.conversation(mode="chat", agent=agent))
+        model.take("chat").reply(email())
+    settle()
+    for chat in chats:
+        chat.answer(chat.cards[0], "reject")
+    settle()
+    assert len(model.held) == MAX_REPLIES_AT_ONCE
+    model.always("chat", lambda each: each.say("好"))
+    eventually(lambda: all(kinds(each)[-1] == "text" for each in chats))
+
+
+def test_titles_that_begin_together_cannot_each_spend_the_same_credits(team, model, settle):
+    set_allowance(team, 1)
+    del model.automatic["title"]
+    agent = team.agent()
+    for _ in range(titles.MAX_AT_ONCE + 3):
+        team.conversation(agent=agent)
+    eventually(lambda: len(model.held) >= titles.MAX_AT_ONCE)
+    model.always("title", lambda each: each.say(TITLE, credits=2))
+    settle()
+    assert len(model.of("title")) == titles.MAX_AT_ONCE

@@ -26,13 +26,13 @@ async def name_its_agents(db: Transaction, item_id: str) -> None:
     if not await find_item(db, item_id, OWNER_ONLY):
         agents = agents_meant(item, ALL_AGENTS).where(col(Item.id) != item_id).order_by(col(Item.id))
         named = (f"agent:{each}" for each in (await db.run(agents.limit(MAX_GRANTS - len(listed)))).scalars())
-        rows = [{"item_id": item_id, "grantee": to, "level": level} for to in named if listed.get(to) != Level.EDIT]
+        entry = {"item_id": item_id, "level": level, "from_all_agents": True}
+        rows = [entry | {"grantee": to} for to in named if listed.get(to) != Level.EDIT]
         if rows:
             await db.run(
                 upsert(Grant).on_conflict_do_update(index_elements=["item_id", "grantee"], set_={"level": level}), rows
             )
     await db.run(delete(Grant).filter_by(item_id=item_id, grantee=ALL_AGENTS))
-    item.serves_others = False
 
 
 async def hand_over(db: Transaction, used: UsedItem) -> None:

@@ -19,6 +19,8 @@ Condition = sa.ColumnElement[bool]
 Id = str | sa.ColumnElement[str]  # or a parameter that will be given one
 
 NOT_TRASHED = col(Item.trashed_at).is_(None)
+# The entry is 「所有 AI Agent」, or one of those that a handover made of it.
+FOR_ALL_AGENTS = (col(Grant.grantee) == ALL_AGENTS) | col(Grant.from_all_agents)
 _agent = aliased(Item)
 _PREFIXES = {
     ItemKind.AGENT: "agt",
@@ -52,7 +54,7 @@ def open_to_agent(agent: Item, level: Level = Level.VIEW) -> Condition:
 
 
 def open_to_agent_of(agent_id: Id, owner_id: Id, project_id: Id | None, level: Level) -> Condition:
-    private = col(Item.project_id).is_(None)
+    private, named = col(Item.project_id).is_(None), col(Grant.grantee) == _named("agent", agent_id)
     if project_id is None:
         # An heir did not mean their own 「所有 AI Agent」 entries for an agent that was handed to them.
         inherited = sa.exists().where(col(_agent.id) == agent_id, col(_agent.inherited))
@@ -63,12 +65,13 @@ def open_to_agent_of(agent_id: Id, owner_id: Id, project_id: Id | None, level: L
         # An agent whose owner has left the project would be their way back in.
         still_its_own = project.in_(projects_of(owner_id))
         in_reach = still_its_own & ((col(Item.project_id) == project) | (private & owner_is_member))
-    return granted_to_agent(agent_id, level) | (_granted(level, col(Grant.grantee) == ALL_AGENTS) & in_reach)
+        named &= ~col(Grant.from_all_agents) | still_its_own
+    return _granted(level, named) | (_granted(level, col(Grant.grantee) == ALL_AGENTS) & in_reach)
 
 
 def granted_to_agent(agent_id: Id, level: Level) -> Condition:
-    """Whether the list names this very agent."""
-    return _granted(level, col(Grant.grantee) == _named("agent", agent_id))
+    """Whether somebody chose to put this very agent on the list."""
+    return _granted(level, (col(Grant.grantee) == _named("agent", agent_id)) & ~col(Grant.from_all_agents))
 
 
 def made_for(agent_id: Id, person_id: Id) -> Condition:

@@ -22,7 +22,7 @@ _GIVEN_DATA = sa.exists().where(
     col(_grant.grantee) == sa.literal("agent:") + col(Item.id), col(_data.id) == col(_grant.item_id), _IS_DATA
 )
 # Worked out once for a statement. Looking through its owner's items for each agent would be quadratic.
-_OWNERS_OPEN_DATA = col(Item.owner_id).in_(
+_OWNERS_OPEN_DATA = ~col(Item.inherited) & col(Item.owner_id).in_(
     sa.select(col(_data.owner_id))
     .join(_grant, col(_grant.item_id) == col(_data.id))
     .where(col(_grant.grantee) == ALL_AGENTS, col(_data.project_id).is_(None), _IS_DATA)

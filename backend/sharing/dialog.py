@@ -9,7 +9,7 @@ from backend.accounts.projects import projects_of
 from backend.accounts.tables import Person, Project
 from backend.core.database import Database
 from backend.core.terms import contains
-from backend.sharing.access import NOT_TRASHED, access_item, find_item, may_edit, open_to_person
+from backend.sharing.access import FOR_ALL_AGENTS, NOT_TRASHED, access_item, find_item, may_edit, open_to_person
 from backend.sharing.consent import OWNER_ONLY
 from backend.sharing.grants import grantee_name, read_grants
 from backend.sharing.reach import Reach, agents_meant, count_reach, reach_through, users_of
@@ -32,7 +32,7 @@ class Grantee:
 class ConsentQuestion:
     """Whether a private agent may work for others through 「所有 AI Agent」."""
 
-    asked: bool = False  # the viewer is its owner, and its list has that entry
+    asked: bool = False  # the viewer is its owner, and its list has that entry, or what a handover made of it
     allowed: bool = False
     owner_only: bool = False  # the answer is no, and it has a key, data or MCP tools
     reach: Reach = field(default_factory=Reach)  # whom a yes lets in
@@ -72,11 +72,15 @@ async def read_sharing(db: Database, person: Person, item_id: str) -> Sharing:
 
 
 async def consent_question(db: Database, person: Person, item: Item) -> ConsentQuestion:
-    is_private_agent = item.kind is ItemKind.AGENT and not item.project_id
-    if not is_private_agent or not await db.get(Grant, {"item_id": item.id, "grantee": ALL_AGENTS}):
+    if item.kind is not ItemKind.AGENT or item.project_id:
         return ConsentQuestion()
+    if not (entries := set(await db.exec(select(Grant.grantee).where(Grant.item_id == item.id, FOR_ALL_AGENTS)))):
+        return ConsentQuestion()
+    callers = col(Item.id).in_([each.removeprefix("agent:") for each in entries])
+    if ALL_AGENTS in entries:
+        callers |= col(Item.id).in_(agents_meant(item, ALL_AGENTS).correlate(None))
     asked, owner_only = item.owner_id == person.id, await find_item(db, item.id, OWNER_ONLY) is not None
-    reach = await count_reach(db, users_of(agents_meant(item, ALL_AGENTS))) if asked else Reach()
+    reach = await count_reach(db, users_of(select(Item.id).where(callers, NOT_TRASHED))) if asked else Reach()
     return ConsentQuestion(asked, item.serves_others, owner_only, reach)
 
 

@@ -72,10 +72,14 @@ async def _save_grants(db: Transaction, person: Person, item_id: str, wanted: Gr
 
 
 async def replace_grants(db: Transaction, item: Item, levels: dict[str, Level]) -> None:
-    if ALL_AGENTS not in levels:  # an editor who puts the entry back must not revive the owner's consent
-        item.serves_others = False
+    before = dict((await db.exec(select(Grant.grantee, Grant.from_all_agents).filter_by(item_id=item.id))).all())
     await db.exec(delete(Grant).where(col(Grant.item_id) == item.id))
-    db.add_all(Grant(item_id=item.id, grantee=grantee, level=level) for grantee, level in levels.items())
+    if (ALL_AGENTS in levels) != (ALL_AGENTS in before):  # an editor who adds the entry must not find it agreed to
+        item.serves_others = False
+    db.add_all(
+        Grant(item_id=item.id, grantee=grantee, level=level, from_all_agents=before.get(grantee, False))
+        for grantee, level in levels.items()
+    )
 
 
 async def move_item(db: Transaction, item: Item, project_id: str | None) -> None:
@@ -84,6 +88,8 @@ async def move_item(db: Transaction, item: Item, project_id: str | None) -> None
     levels.pop(f"project:{item.project_id}", None)
     if project_id and not item.sealed:
         levels.setdefault(f"project:{project_id}", Level.VIEW)
+    if item.project_id:  # an agent had these as one of that project's
+        await db.exec(delete(Grant).filter_by(grantee=f"agent:{item.id}", from_all_agents=True))
     item.project_id, item.serves_others = project_id, False
     await replace_grants(db, item, levels)
 

@@ -8,7 +8,7 @@ from sqlmodel import col, func, select
 from backend.accounts.projects import projects_of
 from backend.accounts.tables import Membership, Person
 from backend.core.database import Database
-from backend.sharing.access import NOT_TRASHED, Condition, find_item
+from backend.sharing.access import FOR_ALL_AGENTS, NOT_TRASHED, Condition, find_item
 from backend.sharing.consent import NEEDS_CONSENT, OWNER_ONLY
 from backend.sharing.tables import ALL_AGENTS, Grant, Item, ItemKind
 
@@ -41,8 +41,8 @@ async def users_through(db: Database, item: Item, grantee: str) -> Condition:
     if item.kind is not ItemKind.AGENT:
         return _users_and_callers_of(agents_meant(item, grantee))
     # An entry that is yet to be added is shown in full, since the owner agrees to it by adding it.
-    is_listed = grantee == ALL_AGENTS and await db.get(Grant, {"item_id": item.id, "grantee": grantee})
-    if is_listed and await find_item(db, item.id, OWNER_ONLY):
+    listed = select(Grant.grantee).filter_by(item_id=item.id, grantee=grantee).where(FOR_ALL_AGENTS)
+    if (await db.exec(listed)).first() and await find_item(db, item.id, OWNER_ONLY):
         return col(Person.id) == item.owner_id
     return users_of(agents_meant(item, grantee))  # they would call it as an expert, and an expert calls no other
 
@@ -61,7 +61,8 @@ def agents_meant(item: Item, grantee: str) -> sa.Select[str]:
 
 def _users_and_callers_of(agents: sa.Select[str]) -> Condition:
     agents = agents.correlate(None)
-    theirs = select(Grant.grantee).where(col(Grant.item_id).in_(agents))
+    counts = ~col(Grant.from_all_agents) | ~NEEDS_CONSENT
+    theirs = select(Grant.grantee).join(Item).where(col(Grant.item_id).in_(agents), counts).correlate(None)
     open_to_all = ~NEEDS_CONSENT & col(Item.id).in_(
         select(Grant.item_id).where(col(Grant.item_id).in_(agents), Grant.grantee == ALL_AGENTS)
     )

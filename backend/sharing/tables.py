@@ -65,6 +65,8 @@ class Grant(SQLModel, table=True):
     item_id: str = reference("item", primary_key=True)
     grantee: str = Field(primary_key=True, index=True)  # `user:ID`, `project:ID`, `agent:ID` or `all_agents`
     level: Level = choice(Level)
+    # A handover named this agent in place of 「所有 AI Agent」. Nobody chose it, so that entry's rules still hold.
+    from_all_agents: bool = _flag()
 
 
 class BellReason(StrEnum):

@@ -53,6 +53,7 @@ SELECT id, 'erase_account', :now, false, 0 FROM person WHERE password_hash = '' 
 def upgrade() -> None:
     for name in ("serves_others", "has_credentials", "inherited"):
         op.add_column("item", sa.Column(name, sa.Boolean(), server_default=sa.false(), nullable=False))
+    op.add_column("grant", sa.Column("from_all_agents", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.add_column("agent", sa.Column("instructions_version", sa.Integer(), server_default="0", nullable=False))
     op.add_column("share", sa.Column("reason", sa.String(32), server_default="shared", nullable=False))
     op.add_column("link", sa.Column("maker_id", sa.String(), nullable=True))
@@ -73,6 +74,6 @@ def upgrade() -> None:
 
 def _mark_credentials() -> None:
     agents = sa.table("agent", sa.column("id"), sa.column("keys", sa.JSON), sa.column("tools", sa.JSON))
-    for its_id, keys, tools in op.get_bind().execute(sa.select(*agents.c)).all():
+    for its_id, keys, tools in op.get_bind().execute(sa.select(agents.c.id, agents.c["keys"], agents.c.tools)).all():
         if keys or any("__" in name for name in tools):
             op.execute(sa.text("UPDATE item SET has_credentials = true WHERE id = :id").bindparams(id=its_id))

@@ -9,8 +9,9 @@ from sqlmodel import delete, update
 from backend.accounts.tables import Membership, Person
 from backend.core import jobs
 from backend.personal import erasure
-from backend.sharing import bell
-from backend.sharing.tables import Item
+from backend.sharing import bell, dialog, grants
+from backend.sharing.tables import Item, Level
+from tests.backend.task_mode.scenes import own_key
 from tests.support.client import Workflow
 from tests.support.experts import experts_of
 from tests.support.model import call, chart, delegate
@@ -123,6 +124,64 @@ def test_nothing_gains_the_heirs_reach_until_they_accept_it(team, me, office, re
     assert office.member.request("POST", f"/permissions/{agent}/accept").status_code == 403
     heir.post(f"/permissions/{agent}/accept")
     assert readable(work) == [True, True]
+
+
+def test_the_default_entry_is_no_consent_under_an_heir_either(site, team, me, office, remove):
+    def serves_maker():
+        return agent in experts_of(team, office.maker, office.shared)
+
+    def reached():
+        return site.call(dialog.read_sharing, heir, data).grantees[0].reach.names
+
+    heir, agent = office.member, team.agent()
+    site.call(grants.change_grant, me, agent, f"user:{heir.id}", Level.VIEW)
+    page(heir, {"all_agents": "view"})
+    remove()
+    assert serves_maker()
+
+    data = page(heir, {f"agent:{agent}": "view"})
+    heir.patch(f"/agents/{agent}", keys=own_key(heir))
+    site.call(grants.change_grant, heir, agent, f"user:{team.person('李大同').id}", Level.VIEW)
+    asked = site.call(dialog.read_sharing, heir, agent).consent
+    assert (asked.asked, asked.allowed, asked.reach.names) == (True, False, ["陳志明", "王小美"])
+    assert (serves_maker(), reached()) == (False, ["王小美", "李大同"])
+    heir.patch(f"/agents/{agent}", serves_others=True)
+    assert (serves_maker(), reached()) == (True, ["陳志明", "王小美", "李大同"])
+
+
+def test_an_editor_cannot_stretch_the_first_owners_consent_over_the_heirs_projects(site, team, me, office, remove):
+    heir, editor, outsider = office.maker, office.member, team.person()
+    heir.bring_into(elsewhere := heir.post("/projects", name="q")["id"], outsider)
+    agent = team.agent(keys=own_key(me))
+    me.share(agent, {"all_agents": "view", f"user:{editor.id}": "edit"})
+    remove(heir_id=heir.id)
+    site.call(grants.change_grant, editor, agent, f"user:{team.person().id}", Level.VIEW)
+    assert agent in experts_of(team, editor, office.shared)
+    site.call(grants.change_grant, editor, agent, "all_agents", Level.VIEW)
+    assert agent not in experts_of(team, outsider, team.agent(outsider, project_id=elsewhere))
+
+
+@pytest.mark.parametrize("who_leaves", ["its owner", "the agent"])
+def test_an_agent_that_leaves_the_project_loses_what_it_had_through_all_agents(
+    team, me, office, remove, at_work, who_leaves
+):
+    member = office.member
+    theirs = team.agent(member, project_id=office.project, tools=["read_document"])
+    for_all, for_it = page(me, {"all_agents": "view"}), page(me, {"all_agents": "view", f"agent:{theirs}": "view"})
+    expert = team.agent(serves_others=True)
+    remove()
+
+    def reach():
+        work = at_work(agent=theirs, by=member)
+        results = work.do(*(call("read_document", id=each) for each in (for_all, for_it)))
+        return [*("error" not in each for each in results), expert in experts_of(team, member, theirs)]
+
+    assert reach() == [True, True, True]
+    if who_leaves == "its owner":
+        office.maker.delete(f"/projects/{office.project}/members/{member.id}")
+    else:
+        member.patch(f"/agents/{theirs}", project_id=None)
+    assert reach() == [False, True, False]
 
 
 def test_a_workflow_spends_its_heirs_credits_for_others_only_once_accepted(me, office, remove):

@@ -33,8 +33,13 @@ async def open_picture(db: Database, person: Person, file_id: str) -> Source:
     return source_of(item)
 
 
-async def embed_pictures(db: Transaction, person: Person, document_id: str, markdown: str) -> None:
-    if named := list(dict.fromkeys(ADDRESS.findall(markdown)))[:MAX_IN_A_PAGE]:
+async def embed_pictures(db: Transaction, person: Person, document_id: str, markdown: str, before: str = "") -> None:
+    """Open to a page's readers the pictures that this person can see and has put into it.
+
+    One that the page's text named `before` is left as it is: an editor who cannot see it may have written its address.
+    """
+    already = set(ADDRESS.findall(before))
+    if named := [each for each in dict.fromkeys(ADDRESS.findall(markdown)) if each not in already][:MAX_IN_A_PAGE]:
         seen = await db.exec(select(Item.id).where(col(Item.id).in_(named), _seen_by(person)))
         if rows := [{"file_id": each, "document_id": document_id} for each in seen]:
             await db.run(upsert(Embedding).on_conflict_do_nothing(), rows)

@@ -17,7 +17,7 @@ from backend.core.prompts import to_json
 from backend.core.strings import one_line
 from backend.formats.values import ColumnType, plain, read_value
 
-LONGEST_NUMBER = 60  # characters
+LONGEST_VALUE = 60  # characters of a number or a date
 
 _ORDERINGS = {"lt": operator.lt, "lteq": operator.le, "gt": operator.gt, "gteq": operator.ge}
 
@@ -46,8 +46,18 @@ def yes_or_no(value: Any) -> bool:
     raise BadInput(f"condition_is_{kinds.get(type(value), 'empty')}", value=_quoted(value))
 
 
+def is_none(value: Any) -> bool:
+    """A missing value is refused, or `is not none` would hold for every part of a failed step's result."""
+    return not as_text(value) if isinstance(value, jinja2.Undefined) else value is None
+
+
+def _date_or_none(text: str) -> Any:
+    with suppress(ValueError):
+        return read_value(text, ColumnType.DATE) if len(text) <= LONGEST_VALUE else None
+
+
 def _number_or_none(value: Any) -> float | None:
-    if isinstance(value, str) and len(value) <= LONGEST_NUMBER:
+    if isinstance(value, str) and len(value) <= LONGEST_VALUE:
         with suppress(ValueError):
             value = plain(read_value(value, ColumnType.NUMBER))
     return value if isinstance(value, int | float) else None
@@ -66,12 +76,13 @@ def total(items: Iterable[Any]) -> float:
 
 
 def _sort_keys(items: list[Any]) -> list[Any]:
-    """Numbers and codes of digits go by size, and other texts by their characters. The two have no common order."""
+    """Numbers and codes of digits go by size, dates by time, and other texts by their characters."""
     sizes = [int(each) if isinstance(each, str) and each.isdecimal() else _number_or_none(each) for each in items]
     if None not in sizes:
         return sizes
     if all(size is None and isinstance(each, str) for size, each in zip(sizes, items, strict=True)):
-        return items
+        dates = [_date_or_none(each) for each in items]
+        return items if None in dates else dates
     raise BadInput("template_not_a_number", value=_quoted(items[sizes.index(None)]))
 
 
@@ -102,7 +113,7 @@ def compare(*chain: Any) -> bool:
 
 
 def _holds(left: Any, name: str, right: Any) -> bool:
-    for each in (left, right):
+    for each in (left, right, *(right if isinstance(right, list) else ())):
         require_success(each)
     if name in _ORDERINGS:
         return _ORDERINGS[name](*_sort_keys([left, right]))

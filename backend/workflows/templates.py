@@ -30,6 +30,7 @@ from backend.workflows.operations import (
     compare,
     extreme,
     in_order,
+    is_none,
     require_success,
     total,
     yes_or_no,
@@ -51,7 +52,12 @@ _OPERATORS = {
     "//": operator.floordiv,
     "%": operator.mod,
 }
-_TESTS = ("defined", "none", "number", "string")
+_TESTS: dict[str, Callable[[Any], bool]] = {
+    "defined": lambda value: not isinstance(value, jinja2.Undefined),
+    "none": is_none,
+    "number": lambda value: isinstance(value, int | float),
+    "string": lambda value: isinstance(value, str),
+}
 _deadline: ContextVar[float] = ContextVar("deadline")
 
 
@@ -160,6 +166,7 @@ _environment.filters = {
     "_compare": _limited(compare),
     "_yes_or_no": _limited(yes_or_no),
 }
+_environment.tests = {name: _limited(each) for name, each in _TESTS.items()}
 _environment.globals = {}
 
 

@@ -24,6 +24,8 @@ VALUES = {
     "text": "false",
     "failed": {"error": "Gone"},
     "nothing": None,
+    "each": ["yes", {"error": "Gone"}],
+    "days": ["2027/1/5", "2027/10/1", "2027/2/1"],
 }
 
 
@@ -53,7 +55,7 @@ def test_a_condition_whose_type_is_known_is_checked_when_saving(me):
 
 
 def test_a_failed_step_takes_neither_branch(me):
-    for condition in ("steps.page.ok", "steps.page != 'no'", "steps.page | length > 0"):
+    for condition in ("steps.page.ok", "steps.page != 'no'", "steps.page | length > 0", "steps.page.ok is not none"):
         ended = Workflow(me, START + deciding(condition)).run().ended()
         assert (ended["status"], [each["step"] for each in ended["steps"]]) == ("failed", ["page", "decide"])
     assert "weekday" in Workflow(me, START + deciding("steps.page.error is defined")).run().result
@@ -90,6 +92,8 @@ def test_numbers_typed_into_a_list_compare_as_numbers(me):
         ("{{ codes[1] == 7 or 7 in codes or '1.10' == '1.1' }}", False),
         ("{% for each in typed if each > 100 %}{{ each }};{% endfor %}", "900;1,200;"),
         ("{{ failed.ok | default(false) or nothing == true or not (failed.error is defined) }}", False),
+        ("{{ days | max }} {{ days | sort | join(' ') }}", "2027/10/1 2027/1/5 2027/2/1 2027/10/1"),
+        ("{{ '2027-02-01' > days[0] and nothing is none and text is string and typed.gone is not defined }}", True),
         ("{{ 'al' in text and 'x' not in text }} {{ failed }}", 'true {"error":"Gone"}'),
     ],
 )
@@ -106,6 +110,11 @@ def test_values_compare_as_a_person_means_them(template, value):
         ("{{ 1 if failed }}", "step that failed (Gone)"),
         ("{{ 'no' not in failed }}", "step that failed"),
         ("{% for each in failed %}x{% endfor %}", "step that failed"),
+        ("{{ failed is defined }}", "step that failed"),
+        ("{{ failed is not none }}", "step that failed"),
+        ("{{ failed.order is not none }}", "no value"),
+        ("{{ [] | first is not none }}", "no value"),
+        ("{{ 'no' not in each }}", "step that failed"),
         ("{% if nothing %}x{% endif %}", "is empty"),
         ("{% for each in typed if each %}x{% endfor %}", "is a text"),
         ("{{ ['900', '1200', 'n/a'] | max }}", "“n/a” is no number"),

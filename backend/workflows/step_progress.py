@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
-from backend.core.database import reading
+from backend.core.database import Transaction, reading
 from backend.core.fairness import FairLimiter
 from backend.credits.ledger import Cost, brake_at_allowance
 from backend.llm.rounds import Json
@@ -41,6 +41,14 @@ class StepProgress(Progress):
     async def is_stopped(self) -> bool:
         await self._check()
         return await super().is_stopped() or bool(self.guard.refusal)
+
+    @asynccontextmanager
+    async def step(self, *, lock: bool = False, progressed: bool = True) -> AsyncIterator[Transaction]:
+        """The loop asks `halt` inside this before each part of an approved action, such as each letter."""
+        async with super().step(lock=lock, progressed=progressed) as db:
+            if self.work.answer:
+                await self.guard.refresh(db)
+            yield db
 
     def take_reply(self, body: Json, cost: Cost) -> None:
         super().take_reply(body, cost)

@@ -1,5 +1,8 @@
 """An owner sees and stops other people's runs, and a run ends with its access or its owner's credits."""
 
+import asyncio
+import threading
+
 import pytest
 
 from tests.support.client import Workflow
@@ -119,6 +122,57 @@ def test_a_subtask_goes_on_after_its_workflow_is_stopped(team, owner, me, model,
         asked.reply(call("current_time"))
     assert "王擁有 停止了" in work.results()[0]["error"]
     assert ([each["status"] for each in work.task.cards], len(model.of("step"))) == (["stopped"] * waits, 1)
+
+
+@pytest.mark.parametrize("waits", [False, True], ids=["asking", "on a card"])
+def test_a_chat_goes_on_after_the_workflow_that_it_called_is_stopped(team, owner, me, model, mailbox, waits):
+    workflow = Workflow(owner, ASK)
+    chat = team.conversation(agent=lent_agent(team, owner, me, tools=[workflow.id]), mode="chat")
+    model.take("chat").reply(call(workflow.id))
+    asked = model.take("step")
+    if waits:
+        asked.reply(email())
+        eventually(lambda: chat.cards)
+    stop_latest(workflow)
+    if not waits:
+        asked.reply(email())
+    (told := model.take("chat")).say("It was stopped.")
+    assert "王擁有 停止了" in told.results[0]["error"]
+    eventually(lambda: ("text", "It was stopped.") in chat.written)
+    assert ([each["status"] for each in chat.cards], mailbox.messages) == (["stopped"] * waits, [])
+    assert [each["status"] for each in owner.all(f"{workflow.path}/runs")] == ["stopped"]
+
+
+@pytest.mark.parametrize("how", ["stopped", "unshared"])
+def test_the_remaining_recipients_get_nothing_after_the_run_was(owner, me, lent, model, mailbox, settle, how):
+    async def hold(*details):
+        accepted = await accept(*details)
+        await asyncio.to_thread(released.wait, 60)
+        return accepted
+
+    released, accept, mailbox.handle_DATA = threading.Event(), mailbox.handle_DATA, hold
+    run = (workflow := lent(ASK)).run(me)
+    model.take("step").reply(email(to=["a@example.com", "b@example.com"], separately=True))
+    run.conversation.answer(run.card(), "approve")
+    eventually(lambda: mailbox.messages)
+    me.post(f"{run.path}/stop") if how == "stopped" else owner.share(workflow.id, {})
+    released.set()
+    settle()
+    assert mailbox.recipients == [["a@example.com"]]
+    assert [each["status"] for each in run.conversation.cards[0]["results"]] == ["done", "failed"]
+
+
+def test_a_card_approved_after_access_ended_sends_nothing_and_says_so(team, owner, me, model, mailbox):
+    workflow = Workflow(owner, ASK)
+    chat = team.conversation(agent=lent_agent(team, owner, me, tools=[workflow.id]), mode="chat")
+    model.take("chat").reply(call(workflow.id))
+    model.take("step").reply(email())
+    [card] = eventually(lambda: chat.cards)
+    owner.delete(workflow.path)
+    chat.answer(card, "approve")
+    model.take("chat").say("It is gone.")
+    eventually(lambda: chat.cards[0]["outcome"] == "failed")
+    assert (mailbox.messages, me.all("/inbox") != []) == ([], True)
 
 
 def test_an_answering_run_is_stopped_or_loses_its_agent_and_the_chat_says_so(team, owner, me, model):

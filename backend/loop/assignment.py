@@ -1,6 +1,7 @@
 """What the loop is given, and what it gives back."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Generic, Protocol, TypeVar
@@ -67,6 +68,9 @@ class Assignment(Generic[C]):
     if_empty: str | None = None  # None: an empty reply is an answer
     answer: Answer | None = None
     brake_at_cap: Callable[[Database, str], Awaitable[None]] | None = None  # given the conversation's id
+    # For work that can be stopped by itself while its job goes on. Once it has said yes, that stands.
+    is_called_off: Callable[[Database], Awaitable[bool]] | None = None
+    around_request: Callable[[], AbstractAsyncContextManager[None]] = nullcontext  # may wait, or raise a `Refusal`
     earlier_rounds: int = 0  # before the last card: they do not count
     # For `work_on`. `hold` takes the person's lock and the job's fence, and `conclude` then ends the job.
     hold: Callable[[Transaction, Lease], Awaitable[object]] | None = None

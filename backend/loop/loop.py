@@ -79,6 +79,8 @@ async def _go_round(progress: Progress, definitions: list[Json]) -> Outcome:
             return outcome
         if latest and work.between_rounds:
             await work.between_rounds(latest)
+        if latest and work.is_called_off:
+            await progress.is_stopped()
         if latest:
             await _brake(work)
         last = len(rounds) - work.earlier_rounds + 1 >= MAX_ROUNDS
@@ -104,13 +106,16 @@ async def _brake(work: Assignment[Any]) -> None:
 async def _ask(progress: Progress, request: Request) -> None:
     route, audience = progress.work.route, progress.work.audience
     asking = partial(ask_patiently, route, request, deadline=progress.deadline, stopped=progress.is_stopped)
-    async with progress.within_grace():
+    async with progress.within_grace(), progress.work.around_request():
         if audience:
             reply, cost = await ask_until(audience.until_stopped(), asking, route, request, audience.hear_text)
         else:
             reply, cost = await asking()
     body = {"reply": stored(reply), "setup": progress.transcript.setup, "last": request.last}
     progress.take_reply(body, cost)
+    if reply.calls and progress.work.is_called_off:
+        async with reading() as db:
+            await progress.check_called_off(db)
 
 
 async def _see_through(progress: Progress, latest: Round) -> Outcome | None:
@@ -118,6 +123,8 @@ async def _see_through(progress: Progress, latest: Round) -> Outcome | None:
     reply, work = latest.reply, progress.work
     if latest.last:
         return Finished(Ending.OUT_OF_ROUNDS, reply.text)
+    if reply.calls and progress.called_off:
+        return Finished(Ending.STOPPED)
     if reply.calls:
         calls = Calls(progress, latest)
         return await calls.run() or (Finished(Ending.ANSWERED, reply.text) if calls.end_the_work(latest) else None)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from backend.core import jobs
-from backend.core.database import Transaction, reading, transaction
+from backend.core.database import Database, Transaction, reading, transaction
 from backend.core.errors import Conflict
 from backend.core.outages import Outage
 from backend.core.settings import settings
@@ -36,18 +36,23 @@ class Progress:
     ) -> None:
         self.work, self.transcript, self.stopped = work, transcript, stopped
         self.deadline = deadline or time.monotonic() + settings().task_time_limit_seconds
-        self.concluded = False
+        self.concluded = self.called_off = False
         self._in_hand: tuple[int, Json, Cost] | None = None  # a reply that is not stored yet, with its position
 
     def halt(self) -> Finished | None:
-        if self.stopped:
+        if self.stopped or self.called_off:
             return Finished(Ending.STOPPED)
         return Finished(Ending.OUT_OF_TIME) if time.monotonic() >= self.deadline else None
 
     async def is_stopped(self) -> bool:
         async with reading() as db:
             self.stopped = await jobs.is_stopped(db, self.work.lease)
-        return self.stopped
+            await self.check_called_off(db)
+        return self.stopped or self.called_off
+
+    async def check_called_off(self, db: Database) -> None:
+        if self.work.is_called_off and not self.called_off:
+            self.called_off = await self.work.is_called_off(db)
 
     def take_reply(self, body: Json, cost: Cost) -> None:
         """It is stored before anything slow is done: by itself, or in the commit of its quick calls or the ending."""
@@ -101,6 +106,8 @@ class Progress:
             if lock and self.work.hold:
                 await self.work.hold(db, lease)
             self.stopped = await jobs.fence(db, lease, step=progressed and lease.deaths > 0)
+            if self.work.answer:  # an approved call, or its next part, may begin in this step
+                await self.check_called_off(db)
             yield db
         self.show()
 

@@ -57,6 +57,10 @@ class Guard:
         if not self.refusal and (key := (await db.run(self._first_unmet)).scalar_one()):
             self.refusal = Conflict(key)
 
+    async def refuses(self, db: Database) -> bool:
+        await self.refresh(db)
+        return bool(self.refusal)
+
     async def require(self, db: Database) -> None:
         """Raise `Halted` unless the run may go on, and its job has not been stopped. A transaction holds the job."""
         await self.refresh(db)

@@ -34,6 +34,7 @@ from backend.workflows.guard import Guard, Halted, item_is, requirements_of
 from backend.workflows.plan import Plan, Planned
 from backend.workflows.processes import planned
 from backend.workflows.reach import Exposure, RunReach, StepPlace, editors_of, exposure_of
+from backend.workflows.request_limit import request_slot
 from backend.workflows.runs import add_run, end_early, run_called_by
 from backend.workflows.steps import CUT_OFF, EMPTY
 from backend.workflows.tables import StepRun, VersionSummary, WorkflowRun
@@ -156,6 +157,8 @@ async def _walk_of(
             if_cut_off=CUT_OFF,
             if_empty=EMPTY,
             answer=caller.answer,
+            is_called_off=guard.refuses,
+            around_request=partial(request_slot, guard, run.person_id, owner.id),
         ),
         guard=guard,
         routes=routes,

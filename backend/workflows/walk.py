@@ -22,6 +22,7 @@ from backend.credits.ledger import brake_at_allowance, has_credits
 from backend.everyday.groups import AgentTool
 from backend.llm.rounds import Route
 from backend.loop.assignment import Assignment, NeedsCard
+from backend.loop.progress import Progress
 from backend.loop.transcript import read_on
 from backend.workflows.allowance import Allowance
 from backend.workflows.definition import Kind
@@ -29,7 +30,6 @@ from backend.workflows.guard import Guard, Halted
 from backend.workflows.operations import as_text
 from backend.workflows.plan import Given, Plan, Planned
 from backend.workflows.processes import render
-from backend.workflows.step_progress import StepProgress
 from backend.workflows.steps import MAX_ITEMS, Leaf
 from backend.workflows.tables import StepRun
 
@@ -197,7 +197,7 @@ class Walk:
             if step.earlier:
                 async with reading() as db:
                     await read_on(db, transcript)
-            value = await leaf.do(StepProgress(leaf.work, transcript, self.guard))
+            value = await leaf.do(Progress(leaf.work, transcript, stopped=False, deadline=self.guard.deadline))
         if isinstance(value, NeedsCard):
             raise Waits(value.under(step.name))
         return value

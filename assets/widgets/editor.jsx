@@ -62,6 +62,7 @@ export function Editor({ page }) {
   };
   const save = async (version) => {
     if (busy) return;
+    if (!typed) return leave();
     setSaving({ busy: true });
     try {
       await call("PATCH", `/documents/${page.id}`, { ...typed, version }); // only what was changed

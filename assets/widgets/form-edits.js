@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { readDraft, useDraft, useDraftOwner, writeDraft } from "./drafts.js";
 import { defaultOf, describeDefault, fieldsOf, fill, valueOf } from "./form-fields.js";
 
-const NEVER_KEPT = ["password", "file", "hidden"];
+const NEVER_KEPT = ["password", "file"];
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const isEmpty = (object) => !Object.keys(object).length;

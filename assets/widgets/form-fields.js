@@ -45,12 +45,15 @@ export function valuesOf(form, submitter) {
   return { ...Object.fromEntries(values), ...(submitter?.name && { [submitter.name]: submitter.value }) };
 }
 
+/** The event that tells a widget when its hidden input was given a value, so that it can show that value. */
+export const FILLED = "cowork:filled";
+
 export function fill(inputs, value) {
   const values = [value].flat();
   inputs.forEach((input, index) => {
-    if (input.type === "hidden") return; // its widget decides
     if (isTicked(input)) input.checked = value === true || values.includes(input.value);
     else if (index < values.length && input.value !== values[index]) input.value = values[index];
+    if (input.type === "hidden") input.dispatchEvent(new Event(FILLED));
   });
 }
 

@@ -1,6 +1,7 @@
 // A schedule's time. The server knows only cron, and daily, weekly and monthly are three shapes of it.
-import { useEffect, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { call } from "./api.js";
+import { FILLED } from "./form-fields.js";
 import { Field, Problem } from "./form.jsx";
 import { language, t } from "./texts.js";
 
@@ -49,6 +50,17 @@ export function Upcoming({ times, timeZone }) {
   );
 }
 
+/** A field that other controls show. `onFilled` hears a value from the form: a restored draft, or the stored value. */
+function HiddenField({ name, value, onFilled }) {
+  const input = useRef();
+  useEffect(() => {
+    const [field, hear] = [input.current, () => onFilled(input.current.value)];
+    field.addEventListener(FILLED, hear);
+    return () => field.removeEventListener(FILLED, hear);
+  }, [onFilled]);
+  return <input ref={input} type="hidden" name={name} value={value} />;
+}
+
 export function ScheduleFields({ cron = "0 9 * * 1", timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone }) {
   const [rule, setRule] = useState(() => ({ ...ruleOf(cron), zone: timeZone }));
   const [preview, setPreview] = useState({ times: [] });
@@ -88,8 +100,8 @@ export function ScheduleFields({ cron = "0 9 * * 1", timeZone = Intl.DateTimeFor
         <Field label={t(rule.repeat === "cron" ? "schedules.cron_fields" : "schedules.time")}>{rule.repeat === "cron" ? <input {...bound("cron")} /> : <input type="time" {...bound("time")} />}</Field>
         {menu("zone", [...new Set([timeZone, ...Intl.supportedValuesOf("timeZone")])], String)}
       </div>
-      <input type="hidden" name="cron" value={chosen} />
-      <input type="hidden" name="time_zone" value={rule.zone} />
+      <HiddenField name="cron" value={chosen} onFilled={(filled) => setRule((before) => ({ ...before, ...ruleOf(filled) }))} />
+      <HiddenField name="time_zone" value={rule.zone} onFilled={(zone) => setRule((before) => ({ ...before, zone }))} />
       {preview.error ? <Problem text={preview.error} /> : <Upcoming times={preview.times} timeZone={rule.zone} />}
     </>
   );

@@ -244,6 +244,25 @@ def test_a_half_typed_rejection_reason_outlasts_a_reload(watch, team):
     expect(reason).to_have_value("金額不對")
 
 
+def test_a_schedules_draft_has_its_time_too(visit, site, team, me):
+    me.post("/schedules", agent_id=team.agent(), text="加總", cron="0 9 * * 1")
+    page = visit(site, "/schedules", me)
+    time = page.locator("input[type=time]")
+    button(page, "修改排程").click()
+    time.fill("17:30")
+    page.reload()
+    button(page, "修改排程").click()
+    expect(time).to_have_value("17:30")
+    button(page, "捨棄修改").click()
+    expect(time).to_have_value("09:00")
+
+    time.fill("18:45")
+    button(page, "取消").click()
+    button(page, "修改排程").click()
+    button(page, "儲存").click()
+    expect(page.get_by_text("每週 星期一 18:45")).to_be_visible()
+
+
 def test_a_restart_leaves_open_dialogs_and_cells_as_they_were(visit, site, team, me):
     table = me.post("/tables", title="客戶", columns=[{"name": "名稱", "type": "text"}])["id"]
     me.post(f"/tables/{table}/records", records=[{"名稱": "青嵐"}])

@@ -80,12 +80,9 @@ export function useSteadyPress() {
     changes.observe(document.body, { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "open", "hidden"] });
     listen("resize", lookSoon);
     listen("scroll", () => look(frame !== null)); // what the person moves by scrolling, they have seen move
-    for (const type of ["pointermove", "pointerdown"]) {
-      listen(type, (event) => {
-        if (frame !== null) look(true);
-        followPointer(event);
-      });
-    }
+    // The page can change between a button going down and coming up, and a click does not wait for the next frame.
+    for (const type of ["pointermove", "pointerdown", "click"]) listen(type, () => frame === null || look(true));
+    for (const type of ["pointermove", "pointerdown"]) listen(type, followPointer);
     listen("click", refuseUnaimed);
     return () => {
       listening.abort();

@@ -3,12 +3,24 @@ import { createContext, useEffect, useId, useRef, useState } from "react";
 
 export const CloseDialog = createContext(null);
 
+/** A dialog stops being modal when it is moved, as it is with its row in a list that changes order. It is then shown again. */
+function showAsModal(dialog) {
+  if (!dialog.open) dialog.showModal();
+  const moves = new MutationObserver(() => {
+    if (!dialog.isConnected || !dialog.open || dialog.matches(":modal")) return;
+    const focused = document.activeElement;
+    dialog.removeAttribute("open"); // `close()` would tell the owner to stop drawing it
+    dialog.showModal();
+    focused.focus();
+  });
+  moves.observe(document.body, { subtree: true, childList: true });
+  return () => moves.disconnect();
+}
+
 /** Open for as long as it is drawn. A button with `data-closes` closes it. */
 export function Dialog({ heading, onClose, wide, children }) {
   const [dialog, headingId] = [useRef(), useId()];
-  useEffect(() => {
-    if (!dialog.current.open) dialog.current.showModal();
-  }, []);
+  useEffect(() => showAsModal(dialog.current), []);
   const close = () => dialog.current?.close();
   return (
     <dialog

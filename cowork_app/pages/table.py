@@ -49,9 +49,9 @@ def _filtering() -> rx.Component:
     )
 
 
-def _filter(wanted: Any, place: Any) -> rx.Component:
+def _filter(wanted: Any) -> rx.Component:
     words = f"{wanted.column} {_operator(wanted.op)} {wanted.value}"
-    remove = el.button(rx.icon("x"), aria_label=t("composer.remove", name=words), on_click=State.remove_filter(place))
+    remove = el.button(rx.icon("x"), aria_label=t("composer.remove", name=words), on_click=State.remove_filter(wanted))
     return el.li(el.span(words), remove, class_name="file")
 
 

@@ -35,11 +35,13 @@ def refused(its_id: str, refusal: Refusal) -> Opened:
 
 
 @asynccontextmanager
-async def then_reload(state: Any, read: Callable[[Any], Awaitable[None]]) -> AsyncIterator[None]:
-    """Read the page's data again after a save. Also after a refused one, whose cause may be a colleague's change."""
+async def then_reload(
+    state: Any, read: Callable[[Any], Awaitable[None]], refusals: tuple[type[Refusal], ...] = (Conflict, BadInput)
+) -> AsyncIterator[None]:
+    """Read the page's data again after a save, and after `refusals`, whose cause may be a colleague's change."""
     try:
         yield
-    except (Conflict, BadInput):
+    except refusals:
         await read(state)
         raise
     await read(state)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import reflex as rx
 
 from backend.core.database import reading, transaction
-from backend.core.errors import NotFound
+from backend.core.errors import Conflict, NotFound
 from backend.tables import records
 from backend.tables.access import record_in
 from backend.tables.catalogue import ColumnView, view_table
@@ -26,7 +26,8 @@ class RecordState(rx.State):
 
     @request
     async def save(self, fields: ColumnFields) -> None:
-        async with then_reload(self, _read), transaction() as db:
+        # If a column is gone, reading again would take its field, and the text in it, off the page.
+        async with then_reload(self, _read, refusals=(Conflict,)), transaction() as db:
             await records.change_record(db, asker(), fields.id, fields.as_record_change())
         await notify(self, "common.saved")
 

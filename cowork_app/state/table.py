@@ -2,7 +2,7 @@
 
 import itertools
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -10,7 +10,7 @@ import reflex as rx
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from backend.core.database import reading, transaction
-from backend.core.errors import BadInput, NotFound
+from backend.core.errors import BadInput, Conflict, NotFound
 from backend.core.strings import Text
 from backend.core.texts import text
 from backend.formats.sheets import MAX_RECORDS
@@ -131,8 +131,9 @@ class TableState(rx.State):
         await _read(self)
 
     @action
-    async def remove_filter(self, place: int) -> None:
-        show(self, filters=[each for at, each in enumerate(self.filters) if at != place], offset=0)
+    async def remove_filter(self, unwanted: ShownFilter) -> None:
+        """By value, since its place in the list would mean the next filter by the second half of a double click."""
+        show(self, filters=[each for each in self.get_value("filters") if each != unwanted], offset=0)
         await _read(self)
 
     @request
@@ -145,8 +146,14 @@ class TableState(rx.State):
 
     @request
     async def change_record(self, fields: ColumnFields) -> None:
-        async with then_reload(self, _read), transaction() as db:
-            await records.change_record(db, asker(), fields.id, fields.as_record_change())
+        """After a refusal the grid keeps its rows and columns, since one of its cells holds the unsaved text."""
+        try:
+            async with transaction() as db:
+                await records.change_record(db, asker(), fields.id, fields.as_record_change())
+        except Conflict:
+            await _read_row(self, fields.id)
+            raise
+        await _read(self)
 
     @request
     async def create(self, fields: Design) -> str:
@@ -205,6 +212,14 @@ async def _read(state: TableState) -> None:
         show(state, filters=filters, sorted_by=state.sorted_by if state.sorted_by in same else "")
         show(state, opened=opened, columns=view.columns, notes=view.notes, changes=latest)
     await _read_page(state, table)
+
+
+async def _read_row(state: TableState, record_id: str) -> None:
+    """Show a record's newest values in its row, even if it no longer matches the filters."""
+    async with reading() as db:
+        _, record = await records.read_record(db, asker(), record_id)
+    cells = [shown_text(record.values.get(each.name), each.type) for each in state.columns]
+    state.rows = [replace(row, cells=cells) if row.id == record_id else row for row in state.get_value("rows")]
 
 
 async def _read_page(state: TableState, table: Table) -> None:

@@ -1,5 +1,7 @@
 """A form that edits something writes only what the person changed."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -23,6 +25,13 @@ def columns_of(me, table):
 
 def save_dialog(page):
     button(page.get_by_role("dialog"), "儲存").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def add_filter(page, value):
+    button(page, "篩選").click()
+    page.get_by_label("值", exact=True).fill(value)
+    button(page, "套用").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
@@ -84,6 +93,56 @@ def test_a_cell_that_a_colleague_changed_is_overwritten_only_knowingly(visit, si
     expect(page.get_by_label("金額")).to_have_value("1200")
     expect(button(page, "捨棄修改")).to_have_count(0)
     assert me.get(record)["values"] == {"客戶": "又改了", "金額": 1200, "備註": "一行"}
+
+
+def test_a_refused_cell_keeps_its_text_when_its_row_left_the_filter_or_its_column_was_renamed(visit, site, me, table):
+    page, record = visit(site, table, me), f"/records/{me.all(f'{table}/records')[0]['id']}"
+    add_filter(page, "青嵐")
+    button(page, "青嵐").click()
+    me.patch(record, values={"客戶": "同事的"})
+    (cell := page.get_by_role("textbox", name="客戶")).fill("我的")
+    cell.press("Enter")
+    expect(page.get_by_role("region", name="最新的版本")).to_contain_text("同事的")
+
+    me.patch(table, rename=[{"column": "客戶", "name": "顧客"}])
+    button(page, "把我的內容存成最新版").click()
+    expect(page.get_by_role("alert")).to_contain_text("沒有叫「客戶」的欄位")
+    expect(cell).to_have_value("我的")
+
+
+def test_a_records_page_keeps_the_text_of_a_column_that_was_renamed(visit, site, me, table):
+    page = visit(site, f"/records/{me.all(f'{table}/records')[0]['id']}", me)
+    page.get_by_label("客戶").fill("我的")
+    me.patch(table, rename=[{"column": "客戶", "name": "顧客"}])
+    button(page, "儲存").click()
+    expect(page.get_by_role("alert")).to_contain_text("沒有叫「客戶」的欄位")
+    expect(page.get_by_label("客戶")).to_have_value("我的")
+
+
+def test_a_double_click_removes_one_filter(visit, site, me, table):
+    page = visit(site, table, me)
+    add_filter(page, "青嵐")
+    add_filter(page, "白石")
+    page.get_by_role("button", name="客戶 = 青嵐").dblclick()
+    button(page, "金額").click()  # answered after both halves
+    expect(page.get_by_role("columnheader", name="金額")).to_have_attribute("aria-sort", "ascending")
+    expect(page.get_by_role("button", name="客戶 =")).to_have_accessible_name(re.compile("白石"))
+
+
+def test_a_dialog_stays_in_front_when_its_conversation_moves_down_the_list(visit, site, team, me):
+    older, newer = (team.conversation(agent=agent) for agent in [team.agent()] * 2)
+    page = visit(site, "/", me)
+    rows = page.get_by_role("navigation").locator(".nav-list li")
+    expect(rows).to_have_count(2)
+    rows.first.hover()
+    rows.first.get_by_role("button").click()
+    (title := page.get_by_role("dialog").get_by_label("標題")).fill("打到一半")
+    older.send()
+    expect(rows.first.locator("a")).to_have_attribute("href", f"/chat/{older.id}")
+    expect(page.locator("dialog:modal")).to_have_count(1)
+    expect(title).to_be_focused()
+    save_dialog(page)
+    assert newer.status["title"] == "打到一半"
 
 
 def test_a_schedules_dialog_leaves_a_time_that_was_changed_elsewhere(visit, site, team, me):

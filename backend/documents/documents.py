@@ -122,8 +122,8 @@ async def change_document(db: Transaction, person: Person, document_id: str, cha
     item = await access_item(db, person, document_id, Level.EDIT, ItemKind.DOCUMENT)
     document = await lock_document(db, item, change.version)
     markdown = document.markdown if change.markdown is None else change.markdown
+    await embed_pictures(db, person, item.id, markdown, document.markdown)
     await rewrite(db, item, document, Author(person.name), change.title or item.name, markdown)
-    await embed_pictures(db, person, item.id, markdown)
     return await view_document(db, item)
 
 

@@ -106,7 +106,7 @@ async def _create(db: Transaction, place: Workplace, page: CreateDocument) -> Js
 
 
 async def _brought_in(db: Transaction, place: Workplace, document: Document, markdown: str) -> str:
-    await embed_pictures(db, place.person, document.id, markdown)
+    await embed_pictures(db, place.person, document.id, markdown, document.markdown)
     return await place.checked(db, markdown, document.markdown)
 
 

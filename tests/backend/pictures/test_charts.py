@@ -45,5 +45,9 @@ def test_a_chart_that_was_taken_out_of_a_page_is_closed_to_its_readers_by_every_
     word = zipfile.ZipFile(io.BytesIO(editor.request("GET", f"{path}/export?format=docx").content))
     assert (editor.request("GET", drawn["path"]).status_code, "media" in str(word.namelist())) == (404, False)
 
-    me.patch(path, title="放回去", version=3)
+    me.patch(path, title="改個標題", version=3)
+    assert editor.request("GET", drawn["path"]).status_code == 404
+
+    me.patch(path, markdown="沒有圖", version=4)
+    me.post(f"{path}/restore", number=1, version=5)
     assert editor.request("GET", drawn["path"]).status_code == 200

@@ -98,7 +98,7 @@ def calls(its):
         "TableState.turn": event(HARMLESS, table, forward=True),
         "TableState.sort": event(HARMLESS, table, column="a"),
         "TableState.add_filter": event(REFUSED, table, key="k", fields={"column": "a", "op": "empty"}),
-        "TableState.remove_filter": event(HARMLESS, table, place=0),
+        "TableState.remove_filter": event(HARMLESS, table, unwanted={"column": "a", "op": "=", "value": "1"}),
         "TableState.add_record": form(REFUSED, id=its["table"], **cells),
         "TableState.change_record": form(REFUSED, id=its["record"], **cells),
         "TableState.create": form(HARMLESS, **design),

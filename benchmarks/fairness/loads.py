@@ -23,6 +23,7 @@ from tests.support.client import Workflow
 from tests.support.files import delimited, workbook
 from tests.support.model import write
 from tests.support.tab import Tab
+from tests.support.waiting import eventually
 
 # As heavy as a template can be and still end well on a busy machine: one that takes 0.5 s of CPU is refused.
 HEAVY_TEMPLATE = "{% for a in inputs.rows %}{% for b in inputs.columns %}{% endfor %}{% endfor %}Sum it up."
@@ -57,12 +58,11 @@ def templates(team, steps):
     team.model.always("step", lambda each: each.say("Done."))
     listed = "".join(f'\n  - {{id: s{number}, prompt: "{HEAVY_TEMPLATE}"}}' for number in range(steps))
     inputs = "[{name: rows, type: list}, {name: columns, type: list}]"
-    workflow = Workflow(team.me, f"name: Heavy\ninputs: {inputs}\nsteps:{listed}")
+    workflow = Workflow(team.me, f"name: Heavy\nmodel: {team.default_model}\ninputs: {inputs}\nsteps:{listed}")
 
     def run():
         started = workflow.run(rows=list(range(1000)), columns=list(range(100)))
-        while started.conversation.status["can_stop"]:
-            time.sleep(0.5)
+        eventually(lambda: time.sleep(0.5) or not started.conversation.status["can_stop"], 300)
         assert started.result == "Done."
 
     yield run

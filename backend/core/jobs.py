@@ -19,7 +19,7 @@ from backend.core.prepared import Prepared
 
 MAX_DEATHS = 3
 TAKEN_IN_A_COMMIT = 30
-BULK_AT_ONCE = 2
+MAX_BULK_AT_ONCE = 32
 
 
 class JobKind(StrEnum):
@@ -111,8 +111,9 @@ _NEXT_IN_BULK = (
     sa.select(_job.kind, _job.subject_id, _job.due_at, _CLAIMABLE)
     .where(_job.kind.in_(BULK_KINDS), _job.due_at <= sa.bindparam("now"))
     .order_by(_job.kind != JobKind.FIRE, _job.due_at, _job.subject_id)  # clearing up can wait
-    .limit(BULK_AT_ONCE + 1)
+    .limit(MAX_BULK_AT_ONCE + 1)
 )
+_LIVING_WORKERS = sa.select(sa.func.count()).where(_workers.c.alive_until > sa.bindparam("now"))
 _NEXT_DUE = Prepared(
     sa.select(
         *(
@@ -251,14 +252,16 @@ async def unclaimed(db: Database, now: datetime) -> list[tuple[JobKind, str, dat
 
 
 async def next_in_bulk(db: Database, now: datetime) -> tuple[list[tuple[JobKind, str, datetime]], bool]:
-    """Return the few jobs of `BULK_KINDS` to start now, and whether more wait behind them.
+    """Return the jobs of `BULK_KINDS` to start now, one for each worker at most, and whether more wait behind them.
 
     Sent all at once, they would queue in the broker and for the database ahead of everyone's requests. Those that a
-    worker holds count among the few, so a backlog goes no faster than the workers do.
+    worker holds count too, so a backlog goes no faster than the workers do.
     """
     rows = (await db.run(_NEXT_IN_BULK, {"now": now})).all()
-    free = [(kind, subject_id, due_at) for kind, subject_id, due_at, claimable in rows[:BULK_AT_ONCE] if claimable]
-    return free, len(rows) > BULK_AT_ONCE
+    workers = (await db.run(_LIVING_WORKERS, {"now": now})).scalar_one() if rows[1:] else 1
+    at_once = min(workers, MAX_BULK_AT_ONCE)
+    free = [(kind, subject_id, due_at) for kind, subject_id, due_at, claimable in rows[:at_once] if claimable]
+    return free, len(rows) > at_once
 
 
 async def next_due(db: Database, now: datetime) -> datetime | None:

@@ -1,11 +1,14 @@
+from sqlmodel import delete
+
 from backend.core import clock, jobs
 from backend.core.database import transaction
 from backend.core.jobs import JobKind
 from backend.worker.handlers import HANDLERS
+from backend.worker.worker import Worker
 from tests.support.waiting import eventually
 
 
-def test_timers_that_are_due_together_run_a_few_at_a_time_and_hold_up_no_other_kind(site, monkeypatch):
+def test_timers_that_are_due_together_run_one_at_a_time_and_hold_up_no_other_kind(site, monkeypatch):
     ended, running, at_once = [], set(), []
 
     async def handle(lease):
@@ -17,6 +20,7 @@ def test_timers_that_are_due_together_run_a_few_at_a_time_and_hold_up_no_other_k
         ended.append(lease.kind)
 
     async def make_due(db):
+        await db.exec(delete(jobs.Worker).where(jobs.Worker.id != Worker.current.id))  # other tests' make-believe ones
         for number, kind in enumerate([JobKind.FIRE] * 30 + [JobKind.LOOK]):
             await jobs.schedule(db, kind, f"due {number}", clock.now())
 
@@ -24,5 +28,5 @@ def test_timers_that_are_due_together_run_a_few_at_a_time_and_hold_up_no_other_k
         monkeypatch.setitem(HANDLERS, kind, handle)
     site.call(make_due)
     eventually(lambda: len(ended) == 31)
-    assert max(at_once) <= jobs.BULK_AT_ONCE
+    assert max(at_once) == 1
     assert JobKind.LOOK in ended[:15]

@@ -60,7 +60,6 @@ def interrupt(monkeypatch):
             await handle(lease)
 
         monkeypatch.setitem(HANDLERS, kind, interrupted)
-        monkeypatch.delitem(worker.OPENERS, kind, raising=False)
         return deaths
 
     return interrupt

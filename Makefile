@@ -25,6 +25,7 @@ lint: $(UV)
 bench: programs
 	$(RUN) --group peers python -m benchmarks.peers
 	$(RUN) python -m benchmarks
+	$(RUN) python -m benchmarks.fairness
 
 screenshots: programs
 	$(RUN) python -m scripts.screenshots

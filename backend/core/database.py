@@ -83,13 +83,13 @@ class Database:
         if "_session" in vars(self):
             self._session.sync_session.close()
         link, self._link = self._link, None
-        sound = self._can_go_on_after(error)
+        sound = self.can_go_on_after(error)
         if link and sound and not link.in_transaction:
             self._pool.give_back(link)
         elif link:
             await asyncio.shield(self._pool.clean_up(link, sound=sound))
 
-    def _can_go_on_after(self, error: BaseException | None) -> bool:
+    def can_go_on_after(self, error: BaseException | None) -> bool:
         """Not if a statement failed or was interrupted."""
         return self._sound and isinstance(error, Exception | None) and not isinstance(error, exc.DBAPIError)
 
@@ -238,6 +238,8 @@ class Transaction(Database):
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool)
         self.afterwards: dict[tuple[Callable[..., None], tuple[Any, ...]], None] = {}
+        self.last_steps: list[Callable[[], Awaitable[None]]] = []  # done just before the commit
+        self.if_in_doubt: list[Callable[[], None]] = []  # called if the commit fails, and so may have happened
         self.known: dict[object, Any] = {}  # what the transaction has found out or locked, by whoever asks
         self._writes: list[_Write] = []
         self._guard: tuple[_Write, Callable[[Any], None]] | None = None
@@ -307,6 +309,7 @@ class Transaction(Database):
         self._batches()
         self._guard = None
         self.afterwards.clear()
+        self.last_steps.clear()
         await self._vital((await super()._ready()).end(commit=False))
 
     async def _vital(self, step: Awaitable[None]) -> None:
@@ -388,7 +391,14 @@ async def transaction(*, urgent: bool = False) -> AsyncIterator[Transaction]:
     """
     async with Transaction(connections.urgent_writers() if urgent else connections.writers()) as db:
         yield db
-        await db.commit()
+        for step in db.last_steps:
+            await step()
+        try:
+            await db.commit()
+        except BaseException:
+            for action in db.if_in_doubt:
+                action()
+            raise
     for action, arguments in db.afterwards:
         try:
             action(*arguments)

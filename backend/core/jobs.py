@@ -1,10 +1,11 @@
 """Jobs and timers. A timer is a job whose time has not come; a finished job has no row."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
+from typing import Protocol
 
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
@@ -13,9 +14,11 @@ from backend.core import clock, events
 from backend.core.broker import nudge
 from backend.core.columns import choice, table_of
 from backend.core.database import Database, Transaction, upsert
+from backend.core.ids import new_id
 from backend.core.prepared import Prepared
 
 MAX_DEATHS = 3
+TAKEN_IN_A_COMMIT = 30
 MAX_BULK_AT_ONCE = 32
 
 
@@ -121,14 +124,36 @@ _NEXT_DUE = Prepared(
 )
 
 
+Rest = Callable[[], Awaitable[None]]  # what is left of a job once it has been opened
+
+
+class Taker(Protocol):
+    """A worker in this process."""
+
+    id: str
+
+    def has_room(self) -> bool: ...
+    async def begin(self, db: Transaction, lease: Lease) -> None: ...
+    def give_back(self, lease: Lease) -> None: ...
+
+
+taker: Taker | None = None
+
+
 async def schedule(db: Transaction, kind: JobKind, subject_id: str, due_at: datetime | None = None) -> None:
     """Make a job ready, now or at `due_at`. A job that was already there starts afresh.
 
-    One that is ready is sent to Celery after the commit. `BULK_KINDS` wait for the timekeeper, which paces them.
+    One that is ready goes to this process's own worker if that has room, claimed in the same commit. Otherwise it goes
+    through the broker. `BULK_KINDS` always wait for the timekeeper, which paces them.
     """
     fresh = {"due_at": due_at or clock.now(), "worker_id": None, "token": None, "stopped": False, "deaths": 0}
     if due_at or kind in BULK_KINDS:
         db.after_commit(events.publish, events.TimerSet(fresh["due_at"]))
+    elif taker and taker.has_room() and len(db.if_in_doubt) < TAKEN_IN_A_COMMIT:
+        lease = Lease(kind, subject_id, new_id("t"), 0)
+        fresh |= {"worker_id": taker.id, "token": lease.token}
+        db.last_steps.append(partial(taker.begin, db, lease))
+        db.if_in_doubt.append(partial(taker.give_back, lease))
     else:
         db.after_commit(nudge, kind, subject_id)
     db.write(_replacing(), (kind, subject_id), subject_id=subject_id, kind=kind, **fresh)

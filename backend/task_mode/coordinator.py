@@ -26,7 +26,7 @@ from backend.task_mode.briefing import MAX_CUTS, brief
 from backend.task_mode.checks import brake_at_cap, braked_by
 from backend.task_mode.scheduler import Scheduler, hold_run
 from backend.task_mode.sidebar_tools import COORDINATOR_TOOLS, DELEGATE, SIDEBAR_WRITERS, WRITE_MESSAGE, RunPlace
-from backend.task_mode.tables import Closing, Run, Subtask, Task
+from backend.task_mode.tables import Closing, Run, Status, Subtask, Task
 from backend.toolbox.catalogue import described_tools
 
 CUT_OFF = "Your reply hit the output limit and was not used. Go on in smaller parts, with shorter calls."
@@ -42,6 +42,15 @@ async def coordinate(lease: jobs.Lease) -> None:
             return
         assignment = await _open(db, lease, conversation, run)
     await work_on(assignment)
+
+
+async def open_run_at_once(db: Transaction, lease: jobs.Lease) -> jobs.Rest | None:
+    """Not beside running subtasks: one that ends meanwhile is then read by this run, and needs none of its own."""
+    run = await db.get_one(Run, lease.subject_id)
+    scheduler = await Scheduler.load(db, await db.get_one(Conversation, run.conversation_id))
+    if run.stopped or scheduler.board.having(Status.RUNNING):
+        return None
+    return partial(work_on, await _open(db, lease, scheduler.conversation, run))
 
 
 async def _open(db: Transaction, lease: jobs.Lease, conversation: Conversation, run: Run) -> Assignment[RunPlace]:

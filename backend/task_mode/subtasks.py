@@ -30,7 +30,7 @@ from backend.task_mode.checks import brake_at_cap, braked_by
 from backend.task_mode.inputs import read_input
 from backend.task_mode.scheduler import Scheduler, hold_subtask
 from backend.task_mode.sidebar import background_of
-from backend.task_mode.tables import Goal, GoalStatus, Status, Subtask
+from backend.task_mode.tables import Background, Goal, GoalStatus, Status, Subtask
 from backend.toolbox.catalogue import Kit, kit_of
 
 CUT_OFF = (
@@ -52,6 +52,16 @@ async def do_subtask(lease: jobs.Lease) -> None:
             return
         assignment = await _begin(db, lease, person, conversation, subtask)
     await work_on(assignment)
+
+
+async def open_subtask_at_once(db: Transaction, lease: jobs.Lease) -> jobs.Rest | None:
+    """Not one with inputs, which may be long files."""
+    subtask = await db.get_one(Subtask, lease.subject_id)
+    conversation = await db.get_one(Conversation, subtask.conversation_id)
+    person = await db.get_one(Person, conversation.person_id)
+    if subtask.inputs or await _why_not(db, lease, conversation, subtask, person.language):
+        return None
+    return partial(work_on, await _begin(db, lease, person, conversation, subtask))
 
 
 async def _conclude(db: Transaction, work: Assignment[Workplace], outcome: Outcome, _rounds: Sequence[Round]) -> None:
@@ -125,12 +135,14 @@ async def _begin(
 
 async def _open(db: Transaction, person: Person, agent: Agent, kit: Kit, subtask: Subtask) -> Json:
     inputs = [await read_input(db, subtask.conversation_id, input_id) for input_id in subtask.inputs]
+    if (same_for_all := (Background, subtask.conversation_id)) not in db.known:
+        db.known[same_for_all] = await background_of(db, subtask.conversation_id)
     brief = prompt(
         "task_mode",
         "brief",
         subtask=subtask,
         goal=await _goal_of(db, subtask),
-        background=await background_of(db, subtask.conversation_id),
+        background=db.known[same_for_all],
         inputs=[{"name": each.name} | each.part for each in inputs if each],
         language=person.language,
     )

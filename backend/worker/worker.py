@@ -1,14 +1,15 @@
 """A Celery worker in a thread. Each of its pool threads hands one job to the process's event loop and waits."""
 
 import asyncio
+import contextvars
 import logging
 import random
 import threading
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar
 
 from celery.worker import WorkController
@@ -16,16 +17,17 @@ from celery.worker import WorkController
 from backend.core import clock, jobs, logs
 from backend.core.background import cancel, running
 from backend.core.broker import celery, task_name
-from backend.core.database import has_been_reachable_for, transaction
+from backend.core.database import Transaction, has_been_reachable_for, transaction
 from backend.core.ids import new_id
 from backend.core.outages import ConnectionLost, Outage
 from backend.core.settings import settings
-from backend.worker.handlers import HANDLERS
+from backend.worker.handlers import HANDLERS, OPENERS
 from backend.worker.timekeeper import Timekeeper
 
 log = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = 2000
+TAKEN_AT_ONCE = 1500  # of its own process's jobs. Further ones go to whichever worker is free
 OUTAGE_PAUSE_SECONDS = 0.5
 BACK_OFF_DOUBLINGS = 9  # to about 4 minutes
 DOUBT_SECONDS = 3600
@@ -39,7 +41,7 @@ class Worker:
         self.loop = asyncio.get_running_loop()
         self.at_work: set[asyncio.Task[Any]] = set()
         self.alive_until, self.beating = clock.now(), asyncio.Lock()
-        # A claim whose commit seemed to fail may still land, so it is released again and again for a while.
+        # A claim whose commit seemed to fail may still land after it was given back, so that is done again for a while.
         self.in_doubt: dict[str, float] = {}
 
     async def beat(self) -> None:
@@ -81,32 +83,53 @@ class Worker:
             except Exception:
                 log.exception("The lease was not renewed")
 
-    async def _claim(self, kind: jobs.JobKind, subject_id: str) -> jobs.Lease | None:
-        await self._be_alive()
-        lease = None
-        try:
-            async with transaction() as db:
-                lease = await jobs.claim(db, kind, subject_id, self.id, new_id("t"))
-        except Exception:
-            if lease:
-                self.doubt_claim(lease.token)
-            raise
-        return lease
+    def has_room(self) -> bool:
+        return len(self.at_work) < TAKEN_AT_ONCE and self.alive_until > clock.now()
 
-    def doubt_claim(self, token: str) -> None:
-        self.in_doubt[token] = time.monotonic() + DOUBT_SECONDS
+    async def begin(self, db: Transaction, lease: jobs.Lease) -> None:
+        """A fault in the opening is left for the job to meet again, so that it does not undo what made the job."""
+        rest = None
+        if opener := OPENERS.get(lease.kind):
+            try:
+                rest = await opener(db, lease)
+            except Exception as error:
+                if not db.can_go_on_after(error):
+                    raise
+                log.warning("A job was not opened at once", exc_info=True)
+        db.after_commit(lambda: self._spawn(self.do(lease.kind, lease.subject_id, lease, rest)))
 
-    async def do(self, kind: jobs.JobKind, subject_id: str) -> None:
-        """Claim a job and run its handler. A message for a job that is gone or held does nothing."""
+    def give_back(self, lease: jobs.Lease) -> None:
+        self.in_doubt[lease.token] = time.monotonic() + DOUBT_SECONDS
+        self._spawn(self._give_back(lease, died=False))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        if Worker.current is self:
+            self._keep(self.loop.create_task(work, context=contextvars.Context()))
+        else:  # its jobs are free once it has retired
+            work.close()
+
+    def _keep(self, task: asyncio.Task[Any]) -> None:
+        if task not in self.at_work:
+            self.at_work.add(task)
+            task.add_done_callback(self.at_work.discard)
+
+    async def do(
+        self, kind: jobs.JobKind, subject_id: str, lease: jobs.Lease | None = None, rest: jobs.Rest | None = None
+    ) -> None:
         if Worker.current is not self or not (task := asyncio.current_task()):
             return
-        self.at_work.add(task)
-        task.add_done_callback(self.at_work.discard)
-        began, lease = time.monotonic(), None
+        self._keep(task)
+        began = time.monotonic()
         logs.about(job=kind, subject_id=subject_id)
         try:
-            if lease := await self._claim(kind, subject_id):
-                await HANDLERS[kind](lease)
+            if not lease:
+                await self._be_alive()
+                async with transaction() as db:
+                    if claimed := await jobs.claim(db, kind, subject_id, self.id, new_id("t")):
+                        db.if_in_doubt.append(partial(self.give_back, claimed))
+                lease = claimed
+            if lease:
+                await (rest() if rest else HANDLERS[kind](lease))
                 log.info("Job done", extra={"seconds": round(time.monotonic() - began, 3), "deaths": lease.deaths})
         except jobs.LeaseLost:
             log.info("Job taken over or set again")
@@ -156,10 +179,11 @@ async def working() -> AsyncIterator[None]:
     await worker.beat()
     _start_celery()
     try:
+        jobs.taker = worker
         async with running(worker.keep_beating(), worker.keep_releasing(), Timekeeper().run()):
             yield
     finally:
-        Worker.current = None
+        Worker.current = jobs.taker = None
         await cancel(list(worker.at_work))
         with suppress(Outage):  # then they are taken over when the lease runs out
             async with transaction() as db:

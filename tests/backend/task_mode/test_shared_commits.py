@@ -2,8 +2,9 @@
 
 import asyncio
 
-from backend.task_mode import subtasks
-from tests.support.model import call, delegate
+from backend.core.prepared import Compiled
+from backend.task_mode import coordinator, subtasks
+from tests.support.model import call, delegate, write
 from tests.support.waiting import eventually
 
 
@@ -18,6 +19,16 @@ def failing_once(monkeypatch, module, name):
 
     monkeypatch.setattr(module, name, stand_in)
     return faults
+
+
+def test_a_fault_in_opening_a_job_does_not_undo_what_made_it(team, model, settle, monkeypatch):
+    faults = [failing_once(monkeypatch, module, "prompt") for module in (coordinator, subtasks)]
+    task = team.planned(delegate("A"))
+    model.subtask("A").say("The summary.")
+    (run := model.run("The summary.")).end(write("answer", "Read."))
+    settle()
+    assert (faults, task.written, len(model.of("run"))) == ([[], []], [("answer", "Read.")], 2)
+    assert '"new":true' in run.text
 
 
 def test_a_reply_outlives_the_failure_of_the_ending_that_it_was_to_be_stored_with(team, me, model, monkeypatch, caplog):
@@ -51,6 +62,20 @@ def test_a_worker_that_is_told_to_end_stores_the_reply_in_its_hand(site, team, m
     site.start_worker()
     model.run("Paid for once.")
     assert len(model.of("subtask")) == 1
+
+
+def test_writes_that_fail_while_a_job_is_opened_undo_their_whole_commit(team, me, model, monkeypatch):
+    def unbindable_once(compiled, values):
+        if faults and values.get("kind") == "subtask":
+            raise faults.pop()
+        return arguments(compiled, values)
+
+    agent, expert, arguments, faults = team.agent(), team.agent(), Compiled.arguments, [TypeError()]
+    me.share(expert, {f"agent:{agent}": "view"})
+    monkeypatch.setattr(Compiled, "arguments", unbindable_once)
+    task = team.planned(delegate("A", expert_id=expert), agent=agent)
+    model.subtask("A")
+    assert (faults, task.subtasks) == ([], {"A": "running"})
 
 
 def test_subtasks_that_read_the_same_pages_in_opposite_orders_do_not_deadlock(team, me, model, caplog):

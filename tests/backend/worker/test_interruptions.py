@@ -60,6 +60,7 @@ def interrupt(monkeypatch):
             await handle(lease)
 
         monkeypatch.setitem(HANDLERS, kind, interrupted)
+        monkeypatch.delitem(worker.OPENERS, kind, raising=False)
         return deaths
 
     return interrupt

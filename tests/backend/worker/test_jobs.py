@@ -2,7 +2,6 @@ import asyncio
 from datetime import timedelta
 
 import pytest
-from celery.signals import task_postrun
 
 from backend.core import broker, clock, jobs
 from backend.core.database import transaction
@@ -81,9 +80,10 @@ def handled(monkeypatch):
     return attempts
 
 
-def test_a_claim_that_lands_after_its_commit_seemed_to_fail_is_released(site, handled):
+def test_a_claim_that_lands_after_it_was_given_back_is_given_back_again(site, handled):
     worker, late = Worker.current, jobs.Lease(KIND, "late", new_id("t"), 0)
-    site.call(lambda _: worker.doubt_claim(late.token))
+    site.call(lambda _: worker.give_back(late))
+    eventually(lambda: not worker.at_work)
     site.call(
         lambda db: db.add(Job(kind=KIND, subject_id="late", due_at=clock.now(), worker_id=worker.id, token=late.token))
     )
@@ -101,34 +101,13 @@ def test_a_failing_action_after_a_commit_does_not_keep_its_jobs_from_starting(si
     caplog.clear()
 
 
-@pytest.fixture
-def celery_tasks():
-    """The name and the job's subject of each Celery task that has run."""
-
-    def note(sender, args, **_):
-        ran.append((sender.name, *args))
-
-    ran = []
-    task_postrun.connect(note)
-    yield ran
-    task_postrun.disconnect(note)
-
-
-def test_celery_tasks_run_the_coordinator_and_its_subtasks(team, model, settle, celery_tasks):
-    model.always("subtask", lambda each: each.say("Done."))
-    task = team.planned(*map(delegate, "ABC"))
-    model.always("run", lambda each: each.end())
-    settle()
-    work = {(broker.task_name(each["kind"]), each["id"]) for each in task.person.all(f"{task.path}/record")}
-    assert len(work) >= 5
-    eventually(lambda: work <= set(celery_tasks))
-
-
-def test_a_job_runs_once_however_often_it_is_nudged(site, handled, celery_tasks, monkeypatch):
-    monkeypatch.setattr(jobs, "nudge", lambda *job: [broker.nudge(*job) for _ in range(10)])
+def test_a_job_runs_once_however_often_it_is_nudged(site, settle, handled):
     site.call(jobs.schedule, KIND, "repeated")
-    eventually(lambda: celery_tasks.count((broker.task_name(KIND), "repeated")) >= 10)
-    assert handled["repeated"] == [0]
+    for _ in range(10):
+        broker.nudge(KIND, "repeated")
+    site.call(jobs.schedule, KIND, "later")
+    settle()
+    assert (handled["repeated"], handled["later"]) == ([0], [0])
 
 
 def test_a_worker_whose_lease_has_run_out_does_not_take_its_own_job_again(site, monkeypatch):
@@ -168,12 +147,11 @@ def test_the_timekeeper_wakes_when_a_lease_runs_out(site):
 
 
 def test_a_job_whose_nudge_is_lost_still_runs(site, settle, handled, monkeypatch):
-    lost = []
-    monkeypatch.setattr(jobs, "nudge", lambda *job: lost.append(job))
+    monkeypatch.setattr(jobs, "nudge", lambda *_: None)
     site.call(jobs.schedule, KIND, "lost")
     site.pass_time(0)
     settle()
-    assert (lost, handled["lost"]) == ([(KIND, "lost")], [0])
+    assert handled["lost"] == [0]
 
 
 def test_a_job_whose_handler_raises_is_tried_again(site, handled, caplog):

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 
-from backend.agents.tables import is_workflow
+from backend.agents.tables import is_mcp_tool, is_workflow
 from backend.workflows.plan import Plan, Planned
 from backend.workflows.tables import VersionSummary
 
 
 def names_in(step: Planned) -> set[str]:
     """The items, other workflows and MCP tools that a step names."""
-    return {*step.item_ids, *(name for name in step.tools if is_workflow(name) or "__" in name)}
+    return {*step.item_ids, *(name for name in step.tools if is_workflow(name) or is_mcp_tool(name))}
 
 
 def summarize(

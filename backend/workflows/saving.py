@@ -12,7 +12,7 @@ from sqlmodel import col
 from backend.accounts.tables import Person
 from backend.agents.agents import usable_by
 from backend.agents.search import index_agent
-from backend.agents.tables import Agent, InstructionsVersion
+from backend.agents.tables import Agent, InstructionsVersion, is_mcp_tool
 from backend.core.database import Database, Transaction, reading, transaction
 from backend.core.errors import BadInput, Conflict
 from backend.core.strings import Text, clean_json
@@ -212,7 +212,7 @@ async def _tool_schemas(
     owner_id, known = workflow.item.owner_id, before.names if before else set[str]()
     names = {name for each in plan.by_id.values() for name in each.tools}
     callable_ones = open_to_person(owner_id) & (open_to_person(person.id) | col(Item.id).in_(known))
-    allowed = {name for name in names if person.id == owner_id or name in known or "__" not in name}
+    allowed = {name for name in names if person.id == owner_id or name in known or not is_mcp_tool(name)}
     tools = await step_tools(db, owner_id, allowed - {workflow.id}, callable_ones)
     schemas = {name: tools[name].definition["function"]["parameters"] for name in names & tools.keys()}
     return schemas | {workflow.id: schema_of(plan.definition.inputs)}
